@@ -1,0 +1,7 @@
+from .core.errors import InputError as InputError
+from .core.errors import LimitError as LimitError
+from .core.errors import ModelFileError as ModelFileError
+from .core.errors import UnbraidError as UnbraidError
+from .core.errors import UsageError as UsageError
+
+__version__: str

@@ -1,0 +1,1 @@
+"""The public functions and classes: engines joined to files."""

@@ -1,0 +1,1 @@
+"""What every engine stands on: symbols, events, kernels, threads and model files."""

@@ -1,0 +1,68 @@
+"""The one way to compile a hot loop.
+
+Numba's own cache notices a change only in the file that defines a function, so a caller keeps
+running the old code of a callee from another file. Here the cache folder is named by a hash of
+the kernel's module and of every unbraid module that it imports from, however indirectly.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent.parent
+_OWN_IMPORT = re.compile(rb"^from unbraid\.([\w.]+) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, free of the GIL, and keep the code on disk."""
+    folder = _cache_folder(Path(function.__code__.co_filename))
+    # Numba reads this setting once, as it wraps a function; other libraries keep theirs.
+    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        dispatcher = numba.njit(
+            nogil=True, error_model="numpy", no_cfunc_wrapper=True, cache=bool(folder)
+        )
+        return cast(Function, dispatcher(function))
+    finally:
+        numba.config.CACHE_DIR = usual_folder
+
+
+def subkernel(function: Function) -> Function:
+    """Mark a function that only kernels call. With no Python wrapper it compiles sooner."""
+    dispatcher = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return cast(Function, dispatcher(function))
+
+
+@cache
+def _cache_folder(module: Path) -> str:
+    """A writable folder for this version of the module's code, or "" when there is none."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in sorted(_sources_behind(module)):
+        digest.update(source.read_bytes())
+    root = os.environ.get("UNBRAID_CACHE_DIR") or platformdirs.user_cache_dir("unbraid")
+    folder = Path(root, f"{module.stem}-{digest.hexdigest()[:16]}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return ""
+    return str(folder) if os.access(folder, os.W_OK) else ""
+
+
+def _sources_behind(module: Path) -> set[Path]:
+    found, pending = set(), [module]
+    while pending:
+        source = pending.pop()
+        if source not in found and source.is_file():
+            found.add(source)
+            for name in _OWN_IMPORT.findall(source.read_bytes()):
+                pending.append(_PACKAGE.joinpath(*name.decode().split(".")).with_suffix(".py"))
+    return found

@@ -1,0 +1,51 @@
+"""Threads for kernels. Results come back in order, so they never depend on the thread count."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from unbraid.core.errors import UsageError
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+def worker_count(workers: int | None) -> int:
+    """The number asked for, or one per core that this process may use."""
+    if workers is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else _all_cores()
+    if workers < 1:
+        raise UsageError(f"workers must be 1 or more, not {workers}.")
+    return workers
+
+
+def _all_cores() -> int:
+    return os.cpu_count() or 1
+
+
+def ordered_map(
+    work: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int | None = None
+) -> Iterator[Outcome]:
+    """Like `map`, on threads. It reads only a few tasks ahead, so `tasks` may be a long stream."""
+    threads = worker_count(workers)
+    if threads == 1:
+        yield from map(work, tasks)
+        return
+    running: deque[Future[Outcome]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for task in tasks:
+            running.append(pool.submit(work, task))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def chunks(length: int, size: int) -> Iterator[slice]:
+    """Cut `range(length)` into slices of `size`; the last may be shorter."""
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))

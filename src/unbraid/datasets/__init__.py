@@ -1,0 +1,1 @@
+"""Seeded generators that return their ground truth."""

@@ -1,0 +1,1 @@
+"""Counts and models of which symbol follows which."""

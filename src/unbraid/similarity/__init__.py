@@ -1,0 +1,1 @@
+"""Exact and approximate search under edit distance."""

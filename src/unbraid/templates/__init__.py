@@ -1,0 +1,1 @@
+"""Turn a log line into its time, its template and its variables."""
