@@ -1,3 +1,5 @@
+from . import datasets as datasets
+from . import metrics as metrics
 from .core.errors import InputError as InputError
 from .core.errors import LimitError as LimitError
 from .core.errors import ModelFileError as ModelFileError
