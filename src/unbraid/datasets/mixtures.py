@@ -138,7 +138,7 @@ def _random_alphabets(
 
 def _cumulative(chances: Floats) -> Floats:
     """Running sums that end at exactly 1, so that rounding never picks an impossible move."""
-    sums = chances.cumsum(axis=-1)
+    sums: Floats = chances.cumsum(axis=-1)
     return sums / sums[..., -1:]
 
 
