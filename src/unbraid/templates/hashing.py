@@ -1,0 +1,140 @@
+"""Hash spans of bytes eight at a time, and number the distinct ones.
+
+A 64-bit hash stands for its text: among ten million distinct texts, the chance that any two
+collide is a few in a million. No hash is ever saved, so the function is free to change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from unbraid.core.arrays import Bytes, Codes, Hashes, Ints, offsets_of
+from unbraid.core.kernels import kernel, subkernel
+from unbraid.core.texts import Texts
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_EACH_BYTE = 0x0101010101010101
+_ZEROS = np.uint64(ord("0") * _EACH_BYTE)
+_LOW_BITS = np.uint64(0x7F * _EACH_BYTE)
+_PAST_NINE = np.uint64((0x80 - 10) * _EACH_BYTE)
+_HIGH_BIT = np.uint64(0x80 * _EACH_BYTE)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _load_unaligned(typing_context: Any, data: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        word = context.get_value_type(types.uint64)
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), word.as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(data, types.int64), generate
+
+
+_load_eight: Any = _load_unaligned
+
+
+@subkernel
+def load_word(data: Bytes, start: int, end: int) -> np.uint64:
+    """Up to eight bytes of `data[start:end]` as a little-endian integer."""
+    count = min(end - start, 8)
+    word = np.uint64(0)
+    if start + 8 <= len(data):
+        word = _load_eight(data, start) & _FIRST_BYTES[count]
+    else:
+        for index in range(count):
+            word |= np.uint64(data[start + index]) << np.uint64(8 * index)
+    return word
+
+
+@subkernel
+def mix(state: np.uint64, word: np.uint64) -> np.uint64:
+    state = (state ^ word) * GOLDEN
+    state = (state ^ (state >> np.uint64(32))) * GOLDEN
+    return state ^ (state >> np.uint64(29))
+
+
+@subkernel
+def _level_digits(word: np.uint64, bits: np.uint64) -> np.uint64:
+    """`word` with `bits` cleared in each byte that is a digit."""
+    apart = word ^ _ZEROS
+    digits = ~(((apart & _LOW_BITS) + _PAST_NINE) | apart) & _HIGH_BIT
+    return word & ~((digits >> np.uint64(7)) * bits)
+
+
+@subkernel
+def hash_span(data: Bytes, start: int, end: int, ignored_digit_bits: np.uint64) -> np.uint64:
+    state = np.uint64(end - start) * GOLDEN
+    while start + 8 < end:
+        state = mix(state, _level_digits(_load_eight(data, start), ignored_digit_bits))
+        start += 8
+    return mix(state, _level_digits(load_word(data, start, end), ignored_digit_bits))
+
+
+EXACT, DIGITS_ALIKE = np.uint64(0), np.uint64(0x0F)
+
+
+@subkernel
+def slot_of(keys: Hashes, key: np.uint64) -> int:
+    """Where a key (never 0) is or would go, in an open-addressed table from `empty_table`."""
+    last = len(keys) - 1
+    slot = np.int64(key >> np.uint64(32)) & last
+    while keys[slot] != key and keys[slot] != 0:
+        slot = (slot + 1) & last
+    return int(slot)
+
+
+def empty_table(entries: int) -> tuple[Hashes, Codes]:
+    """The keys and values of a hash table that `entries` keys will at most half fill."""
+    size = 2 << entries.bit_length()
+    return np.zeros(size, np.uint64), np.empty(size, np.int32)
+
+
+def number_distinct(texts: Texts, ignored_digit_bits: np.uint64 = EXACT) -> tuple[Ints, Ints]:
+    """Each text's number, in order of first appearance, and the row where each first appears."""
+    numbers, firsts = np.empty((2, len(texts)), np.int64)
+    keys, values = empty_table(len(texts))
+    count = _number_distinct(
+        texts.data, texts.starts, texts.ends, ignored_digit_bits, keys, values, numbers, firsts
+    )
+    return numbers, firsts[:count]
+
+
+@kernel
+def _number_distinct(
+    data: Bytes,
+    starts: Ints,
+    ends: Ints,
+    ignored_digit_bits: np.uint64,
+    keys: Hashes,
+    values: Codes,
+    numbers: Ints,
+    firsts: Ints,
+) -> int:
+    count = 0
+    for row in range(len(starts)):
+        key = hash_span(data, starts[row], ends[row], ignored_digit_bits) | np.uint64(1)
+        slot = slot_of(keys, key)
+        if keys[slot] == 0:
+            keys[slot], values[slot], firsts[count] = key, count, row
+            count += 1
+        numbers[row] = values[slot]
+    return count
+
+
+def pack(parts: Sequence[bytes]) -> Texts:
+    """Byte strings laid end to end."""
+    offsets = offsets_of(np.fromiter(map(len, parts), np.int64, len(parts)))
+    return Texts(np.frombuffer(bytearray().join(parts), np.uint8), offsets[:-1], offsets[1:])
+
+
+def unpack(texts: Texts) -> list[bytes]:
+    data = texts.data.data
+    spans = zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)
+    return [data[start:end].tobytes() for start, end in spans]

@@ -1,0 +1,97 @@
+"""Parse lines one by one, with no regard to their neighbors.
+
+Most lines differ from an earlier one only in their digits. Lines are therefore numbered by that
+shape first, at a few bytes a cycle, and only one line of each shape is parsed and masked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from unbraid.core.arrays import Bools, Bytes, Ints
+from unbraid.core.texts import Texts
+from unbraid.templates.cleaning import cleaned
+from unbraid.templates.hashing import DIGITS_ALIKE, number_distinct
+from unbraid.templates.headers import MESSAGE, Doubt, Headers, find_headers
+from unbraid.templates.masking import mask
+from unbraid.templates.times import read_times
+
+LINE_FEED, _CARRIAGE_RETURN = 10, 13
+
+
+def line_offsets(data: Bytes) -> Ints:
+    """Where each line starts, then where the last one ends."""
+    unfinished = np.array([len(data)] if len(data) and data[-1] != LINE_FEED else [], np.int64)
+    return np.concatenate([[0], np.flatnonzero(data == LINE_FEED) + 1, unfinished])
+
+
+def without_line_ends(data: Bytes, offsets: Ints) -> Texts:
+    starts, ends = offsets[:-1], offsets[1:]
+    ends = ends - (data[ends - 1] == LINE_FEED)
+    return Texts(data, starts, ends - ((data[ends - 1] == _CARRIAGE_RETURN) & (ends > starts)))
+
+
+@dataclass(frozen=True, slots=True)
+class Lines:
+    """Line `i`, cleaned, is `texts[i]`, and its header is row `shapes[i]` of `headers`."""
+
+    texts: Texts
+    shapes: Ints
+    headers: Headers
+
+    @classmethod
+    def parse(cls, raw: Texts, headers_end_at: Collection[Doubt]) -> Lines:
+        texts = cleaned(raw)
+        shapes, firsts = number_distinct(texts, DIGITS_ALIKE)
+        return cls(texts, shapes, find_headers(texts.take(firsts), headers_end_at))
+
+    def take(self, rows: Ints | Bools) -> Lines:
+        return Lines(self.texts.take(rows), self.shapes[rows], self.headers)
+
+    def headed(self) -> Bools:
+        return (self.headers.layouts.ends > self.headers.layouts.starts)[self.shapes]
+
+    def blank(self) -> Bools:
+        return self.texts.ends <= self.texts.starts
+
+    def has(self, group: str) -> Bools:
+        return self.headers.has(group)[self.shapes]
+
+    def continuations(self) -> Bools:
+        """The lines that by their look belong to the one before: stack traces and the like."""
+        continued, headed = self.has("continued"), self.headed()
+        follows = self.has("partial") | (continued & ~self.blank())
+        thrown, named = self.has("thrown"), self.has("named")
+        joined = continued.copy()
+        joined[1:] |= self.has("partial")[:-1]
+        joined[1:] |= (thrown[1:] & headed[:-1]) | ((thrown | named)[1:] & follows[:-1])
+        return joined
+
+    def times(self, date_order: str) -> tuple[Ints, Bytes]:
+        return read_times(self.texts, self.shapes, self.headers.spans, date_order)
+
+    def messages(self) -> Texts:
+        spans, starts = self.headers.spans, self.texts.starts
+        offsets = [spans[:, side].astype(np.int64)[self.shapes] for side in (MESSAGE, MESSAGE + 1)]
+        return Texts(self.texts.data, starts + offsets[0], starts + offsets[1])
+
+    def patterns(self) -> tuple[Texts, Ints]:
+        """The distinct patterns in order of first appearance, and each line's number among them."""
+        rows = np.arange(len(self.shapes))
+        firsts = np.zeros(len(self.headers.spans), np.int64)
+        firsts[self.shapes[::-1]] = rows[::-1]
+        stand_ins = firsts[self.shapes]
+        # No line can stand in for another if its pattern keeps digits.
+        keeps_digits = self.headers.has("status") | self.headers.has("tag_digit")
+        if keeps_digits.any():
+            stand_ins = np.where(keeps_digits[self.shapes], rows, stand_ins)
+        masked = np.flatnonzero(stand_ins == rows)
+        patterns = mask(
+            self.texts.data, self.texts.starts[masked], self.shapes[masked], self.headers
+        )
+        numbers, distinct = number_distinct(patterns)
+        rows[masked] = numbers
+        return patterns.take(distinct), rows[stand_ins]

@@ -1,0 +1,118 @@
+"""Turn the parts of stamps into microseconds since 1970 in UTC. A stamp with no zone is UTC."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from unbraid.core.arrays import Bytes, Codes, Ints
+from unbraid.core.kernels import kernel, subkernel
+from unbraid.core.texts import Texts
+from unbraid.templates.headers import column
+from unbraid.templates.lexicon import VALUE_SHIFT, look_up
+
+# What a stamp tells. One with no year is read in 2000, a leap year; one with no date, in 1970.
+NO_TIME, DATED, NO_YEAR, NO_DATE = range(4)
+# Ways to read 01/02/03.
+DATE_ORDERS = ("year-first", "month-first", "day-first")
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+YEAR_2000 = 10_957 * DAY
+MARCH_2000 = YEAR_2000 + 60 * DAY
+
+_YEAR, _MONTH, _MONTH_NAME, _DAY = map(column, ("year", "month", "month_name", "day"))
+_HOUR, _MINUTE, _SECOND, _MERIDIEM = map(column, ("hour", "minute", "second", "meridiem"))
+_FRACTION, _MILLIS, _ZONE = map(column, ("fraction", "millis", "zone"))
+_EPOCH, _UNORDERED = map(column, ("epoch", "unordered"))
+_POWERS_OF_TEN = 10 ** np.arange(7)
+_LAST_EPOCH = 1 << 32
+
+
+def read_times(lines: Texts, shapes: Ints, spans: Codes, date_order: str) -> tuple[Ints, Bytes]:
+    """Each line's time and what it tells; `spans[shapes[i]]` are the parts of line `i`."""
+    times, kinds = np.zeros(len(lines), np.int64), np.zeros(len(lines), np.uint8)
+    order = DATE_ORDERS.index(date_order)
+    _read_times(lines.data, lines.starts, shapes, spans, order, times, kinds)
+    return times, kinds
+
+
+@kernel
+def _read_times(
+    data: Bytes, starts: Ints, shapes: Ints, spans: Codes, order: int, times: Ints, kinds: Bytes
+) -> None:
+    for row in range(len(starts)):
+        line, parts = starts[row], spans[shapes[row]]
+        micros = _micros(data, line + parts[_FRACTION], line + parts[_FRACTION + 1])
+        if parts[_EPOCH] >= 0:
+            start, end = line + parts[_EPOCH], line + parts[_EPOCH + 1]
+            whole = min(end, start + 10)
+            seconds = _number(data, start, whole)
+            times[row] = seconds * SECOND + (_micros(data, whole, end) or micros)
+            kinds[row] = DATED if seconds < _LAST_EPOCH else NO_TIME
+            continue
+        if parts[_HOUR] < 0:
+            continue
+        start, end = line + parts[_MILLIS], line + parts[_MILLIS + 1]
+        micros += _micros(data, start, end) if end > start + 3 else _number(data, start, end) * 1000
+        year = _number(data, line + parts[_YEAR], line + parts[_YEAR + 1])
+        month = _number(data, line + parts[_MONTH], line + parts[_MONTH + 1])
+        day = _number(data, line + parts[_DAY], line + parts[_DAY + 1])
+        hour = _number(data, line + parts[_HOUR], line + parts[_HOUR + 1])
+        minute = _number(data, line + parts[_MINUTE], line + parts[_MINUTE + 1])
+        second = _number(data, line + parts[_SECOND], line + parts[_SECOND + 1])
+        if parts[_MONTH_NAME] >= 0:
+            month = look_up(data, line + parts[_MONTH_NAME], line + parts[_MONTH_NAME + 1])
+            month >>= VALUE_SHIFT
+        elif parts[_UNORDERED] >= 0 and order == 0 and year < 100:
+            year, month, day = month, day, year
+        elif (order == 2 and (parts[_UNORDERED] >= 0 or parts[_YEAR] < 0)) or month > 12:
+            month, day = day, month
+        if parts[_MERIDIEM] >= 0:
+            hour = hour % 12 + (12 if data[line + parts[_MERIDIEM]] == 80 else 0)
+        kind = DATED
+        if parts[_DAY] < 0:
+            kind, year, month, day = NO_DATE, 1970, 1, 1
+        elif parts[_YEAR] < 0:
+            kind, year = NO_YEAR, 2000
+        elif year < 100:
+            year += 2000 if year < 70 else 1900
+        if 1 <= month <= 12 and 1 <= day <= 31 and hour <= 24 and minute < 60 and second <= 60:
+            minute -= _zone_minutes(data, line + parts[_ZONE], line + parts[_ZONE + 1])
+            seconds = (hour * 60 + minute) * 60 + second
+            times[row] = _days_since_1970(year, month, day) * DAY + seconds * SECOND + micros
+            kinds[row] = kind
+
+
+@subkernel
+def _number(data: Bytes, start: int, end: int) -> int:
+    value = 0
+    while start < end:
+        value = value * 10 + (data[np.uint64(start)] & 15)
+        start += 1
+    return value
+
+
+@subkernel
+def _micros(data: Bytes, start: int, end: int) -> int:
+    """The digits after a decimal point, as millionths."""
+    digits = min(end - start, 6)
+    return int(_number(data, start, start + digits) * _POWERS_OF_TEN[6 - digits])
+
+
+@subkernel
+def _zone_minutes(data: Bytes, start: int, end: int) -> int:
+    if end - start < 3:
+        return 0
+    if data[start] >= 65:
+        return look_up(data, start, end) >> VALUE_SHIFT
+    minutes = _number(data, start + 1, start + 3) * 60 + _number(data, max(start + 3, end - 2), end)
+    return -minutes if data[start] == 45 else minutes
+
+
+@subkernel
+def _days_since_1970(year: int, month: int, day: int) -> int:
+    """Howard Hinnant's `days_from_civil`: years begin in March, so leap days come last."""
+    if month <= 2:
+        year, month = year - 1, month + 12
+    leap_days = year // 4 - year // 100 + year // 400
+    return 365 * year + leap_days + (153 * (month - 3) + 2) // 5 + day - 719_469
