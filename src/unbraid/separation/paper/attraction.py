@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import comb
 from statistics import NormalDist
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -16,12 +17,15 @@ if TYPE_CHECKING:
 
 Graph: TypeAlias = "csr_array[np.bool_, tuple[int, int]]"
 
-# The chance of even one false edge. One is enough to join two sources; a lower chance needs
-# more events before the true edges show.
-FALSE_EDGE_CHANCE = 0.01
+# The false edges to expect in a whole graph. One is enough to join two sources, but a stricter
+# test needs more events before the true edges show.
+_FALSE_EDGES = 0.05
+_LOOSEST_TEST = 0.05
 
 
-def attraction_graph(counts: PairCounts, epsilon: float | None = None) -> Graph:
+def attraction_graph(
+    counts: PairCounts, epsilon: float | None = None, false_edges: float = _FALSE_EDGES
+) -> Graph:
     """Join u and v when `|#uv - #vu| > epsilon`.
 
     The paper leaves `epsilon` open. Without one, each pair gets its own from a two-sided z test,
@@ -31,7 +35,8 @@ def attraction_graph(counts: PairCounts, epsilon: float | None = None) -> Graph:
     gaps = abs(discriminator(counts))
     if epsilon is not None:
         return gaps > epsilon
-    z = -NormalDist().inv_cdf(FALSE_EDGE_CHANCE / max(1, size * (size - 1)))
+    level = min(_LOOSEST_TEST, false_edges / max(1, comb(size, 2)))
+    z = -NormalDist().inv_cdf(level / 2)
     return gaps > z * (counts.pairs + counts.pairs.T).sqrt()
 
 

@@ -15,6 +15,8 @@ from unbraid.separation.paper.attraction import attraction_graph
 # The grouping costs take time in edges times symbols squared.
 MAX_SYMBOLS = 1000
 
+# Here a missing edge does as much harm as a false one, so the test is looser than in 4.2.
+_FALSE_EDGES = 3.0
 _PAIRS_PER_PRODUCT = 4096
 
 
@@ -23,7 +25,7 @@ def overlap_alphabets(
 ) -> list[Codes]:
     """Alphabets that may overlap: at most `sources` of them, if that is given."""
     pairs = counts.dense(MAX_SYMBOLS)
-    graph = attraction_graph(counts, epsilon).toarray()
+    graph = attraction_graph(counts, epsilon, _FALSE_EDGES).toarray()
     pure = pure_sets(graph, sources)
     if not len(pure):
         return [np.arange(len(graph), dtype=np.int32)]
