@@ -1,1 +1,1 @@
-"""Readers and writers, one module per file format."""
+"""Readers and writers, one module per file format. Start at `formats.open_table` and `writers`."""

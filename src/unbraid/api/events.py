@@ -1,0 +1,94 @@
+"""An input's events as a table."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from unbraid.api.coding import record
+from unbraid.api.event_input import LOG_COLUMNS, EventInput, table_in
+from unbraid.api.vocabulary import Vocabulary
+from unbraid.core.errors import InputError
+from unbraid.io.input_file import InputFile
+from unbraid.io.logs import Log
+from unbraid.io.table import Block
+from unbraid.io.writers import TableWriter, beside
+from unbraid.templates import Templates
+
+Columns = tuple[NDArray[Any], ...]
+
+
+def read_events(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+) -> pl.DataFrame:
+    """Read a log, a file of symbols or a table into a Polars frame, one row per event.
+
+    A raw log gives `line`, `time` (UTC), `template` and `text`; a file with one symbol to a line
+    gives `line` and `event`; a table gives its own columns, a CSV file's all as text.
+
+    Args:
+        path: A file, compressed or not, or `-` for standard input.
+        format: `log`, `lines`, `csv`, `tsv`, `jsonl` or `parquet`; by default from the extension.
+        encoding: Such as `cp1252`; by default UTF-8.
+        workers: Threads to use; by default one per core.
+    """
+    table = table_in(InputFile(path, encoding), format, workers)
+    if not isinstance(table, Log):
+        return table.read()
+    table.expect_second_pass(all_columns=True)
+    input = EventInput(table, "log", "text", "time")
+    recording = record(input, workers)
+    rows = Rows(input, recording.vocabulary)
+    blocks = alongside(table.blocks(), ((events.codes,) for events in recording))
+    return pl.concat([rows.empty(), *(rows.of(block, codes) for block, (codes,) in blocks)])
+
+
+class Rows:
+    """An input's own columns in a result table. A raw log's include each record's template."""
+
+    def __init__(self, input: EventInput, vocabulary: Vocabulary) -> None:
+        self._table = input.table
+        self._templates = None
+        if isinstance(input.table, Log) and isinstance(vocabulary, Templates):
+            self._templates = pl.Series("template", [*vocabulary.texts, None], pl.String)
+
+    def of(self, block: Block, codes: NDArray[np.integer]) -> pl.DataFrame:
+        return self._with_templates(block.frame(), codes)
+
+    def empty(self) -> pl.DataFrame:
+        return self._with_templates(self._table.empty(), np.empty(0, np.int32))
+
+    def write(
+        self, writer: TableWriter, block: Block, codes: NDArray[np.integer], added: pl.DataFrame
+    ) -> None:
+        """Write a block's rows with the `added` columns after them."""
+        if self._templates is None:
+            writer.write_beside(block, added)
+        else:
+            writer.write(beside(self.of(block, codes), added))
+
+    def _with_templates(self, frame: pl.DataFrame, codes: NDArray[np.integer]) -> pl.DataFrame:
+        if self._templates is None:
+            return frame
+        return frame.with_columns(self._templates.gather(codes)).select(LOG_COLUMNS)
+
+
+def alongside(blocks: Iterable[Block], parts: Iterable[Columns]) -> Iterator[tuple[Block, Columns]]:
+    """Each block with its own rows of `parts`, which cover the same rows in other sizes."""
+    parts = iter(parts)
+    held: Columns = ()
+    for block in blocks:
+        while not held or len(held[0]) < len(block):
+            part = next(parts, None)
+            if part is None:
+                raise InputError("The input changed while it was being read; work on a copy.")
+            held = tuple(map(np.concatenate, zip(held, part, strict=True))) if held else part
+        yield block, tuple(column[: len(block)] for column in held)
+        held = tuple(column[len(block) :] for column in held)

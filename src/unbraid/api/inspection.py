@@ -1,0 +1,71 @@
+"""How a file would be read, or what a model holds."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unbraid.api.coding import record
+from unbraid.api.event_input import EventInput, table_in
+from unbraid.api.load import is_model, load
+from unbraid.api.recording import Recording
+from unbraid.api.vocabulary import symbols_of
+from unbraid.core.errors import InputError
+from unbraid.core.progress import Progress, silent
+from unbraid.io.input_file import InputFile
+from unbraid.io.table import Table
+
+_COMMONEST, _FIRST_ROWS = 10, 3
+
+
+def inspect(
+    path: Path,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    progress: Progress = silent,
+    **columns: Any,
+) -> dict[str, Any]:
+    """A dictionary of JSON values. `columns` are the options of `EventInput.of`."""
+    if is_model(path) or path.suffix == ".model":
+        return dict(load(path).describe())
+    picks_columns = bool(columns.get("event") or columns.get("message"))
+    table = table_in(InputFile(path, encoding), format, workers, picks_columns=picks_columns)
+    facts: dict[str, Any] = {"format": table.format, **table.details, "columns": table.columns}
+    try:
+        input = EventInput.of(table, **columns)
+    except InputError as error:  # Other commands can read a table that holds no events.
+        facts |= {"rows": sum(map(len, table.blocks(progress))), "as_events": str(error)}
+    else:
+        facts |= _events(input, record(input, workers, progress))
+    return facts | {"first_rows": _first_rows(table)}
+
+
+def _events(input: EventInput, recording: Recording) -> dict[str, Any]:
+    symbols = symbols_of(recording.vocabulary)
+    counts = np.zeros(len(symbols), np.int64)
+    edges: list[int] = []
+    for events in recording.without_holes():
+        counts += np.bincount(events.codes, minlength=len(counts))
+        if events.times is not None and len(events):
+            edges += [events.times.min(), events.times.max()]
+    facts: dict[str, Any] = {"events": len(recording)}
+    if not input.is_plain_text:
+        role = "event" if input.kind == "symbols" else "message"
+        facts |= {f"{role}_column": input.column, "time_column": input.time}
+    if edges:
+        earliest, latest = np.array([min(edges), max(edges)], "M8[us]")
+        facts |= {"earliest": f"{earliest}Z", "latest": f"{latest}Z"}
+    noun = "symbol" if input.kind == "symbols" else "template"
+    commonest: list[dict[str, Hashable]] = [
+        {"events": int(counts[code]), noun: symbols[code]}
+        for code in np.argsort(-counts, kind="stable")[:_COMMONEST].tolist()
+    ]
+    return facts | {f"{noun}s": len(symbols), "commonest": commonest}
+
+
+def _first_rows(table: Table) -> list[dict[str, Any]]:
+    block = table.first_block()
+    return block.frame(table.columns).head(_FIRST_ROWS).to_dicts() if block else []

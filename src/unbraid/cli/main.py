@@ -1,0 +1,96 @@
+"""The `unbraid` program: its commands, and how every one of them ends."""
+
+import errno
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from unbraid import __version__
+from unbraid.cli.terminal import harmless
+from unbraid.core.errors import UnbraidError
+
+# Each is the function of that name in the module of that name. Such a module imports the API
+# inside its function, so that --help does not wait for Numba and Polars.
+_COMMANDS = ("inspect",)
+
+_USER_ERROR, _FAULT = 2, 1
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # As a shell reports these signals.
+
+app = App(
+    name="unbraid",
+    help="Split interleaved logs into their sources, and other tools for sequences of symbols.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(
+        negative=(),
+        show_default=lambda value: str(value) if type(value) in (int, float, str) else None,
+    ),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+for _position, _name in enumerate(_COMMANDS):
+    _module = __import__(f"unbraid.cli.{_name}", fromlist=[_name])
+    app.command(getattr(_module, _name), name=_name, sort_key=_position)
+
+
+def main() -> NoReturn:
+    # As an exception, a request to stop still removes the drafts of outputs.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status. Whatever goes wrong is one line on stderr."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _discard_unwritten_output()
+        return _PIPE_CLOSED
+    except CycloptsError as error:
+        command = f" {arguments[0]}" if arguments and arguments[0] in _COMMANDS else ""
+        return _fail(f"{error} See unbraid{command} --help.")
+    except UnbraidError as error:
+        return _fail(str(error))
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            _discard_unwritten_output()
+        return _fail(_describe(error))
+    except MemoryError:
+        return _fail("Out of memory; try fewer --workers or a smaller input.")
+    except Exception as error:
+        if os.environ.get("UNBRAID_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}"
+        return _fail(f"Internal error ({cause}); set UNBRAID_DEBUG=1 and report it.", _FAULT)
+    return 0
+
+
+def _describe(error: OSError) -> str:
+    remedy = {
+        errno.ENOENT: "check the path",
+        errno.EISDIR: "name a file",
+        errno.EACCES: "check its permissions",
+        errno.ENOSPC: "free some, or write elsewhere (TMPDIR holds temporary files)",
+    }.get(error.errno or 0)
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}{f'; {remedy}' if remedy else ''}."
+
+
+def _fail(message: str, status: int = _USER_ERROR) -> int:
+    print(f"unbraid: {harmless(' '.join(message.splitlines()))}", file=sys.stderr)
+    return status
+
+
+def _discard_unwritten_output() -> None:
+    """Python flushes stdout once more as it exits, and would report the same failure again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,93 @@
+"""CSV and TSV. Every cell is text, so that `007`, `7` and `NA` stay three values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from unbraid.core.arrays import Bools, Bytes, Ints
+from unbraid.core.errors import InputError
+from unbraid.core.texts import Texts
+from unbraid.io.cells import Cells
+from unbraid.io.columns import distinct_names
+from unbraid.io.dialect import Dialect
+from unbraid.io.formulas import unguarded
+from unbraid.io.input_file import InputFile
+from unbraid.io.spans import as_column
+from unbraid.io.text_table import CutTable, TextBlock, wrong_encoding
+
+
+@dataclass(frozen=True)
+class DelimitedBlock(TextBlock):
+    columns: list[str]
+    cells: Cells
+    rows: Ints
+
+    def frame(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        return pl.DataFrame([self.column(name) for name in columns or self.columns])
+
+    def column(self, name: str) -> pl.Series:
+        values, missing = self._values(name)
+        column = unguarded(as_column(values))  # Named last: Polars takes `^a$` for a pattern.
+        if missing.any():
+            column.scatter(np.flatnonzero(missing), None)
+        return column.alias(name)
+
+    def texts(self, name: str) -> Texts:
+        values = self._values(name)[0]
+        guards = values.data[values.starts[values.ends > values.starts]] == ord("'")
+        return super().texts(name) if guards.any() else values
+
+    def _values(self, name: str) -> tuple[Texts, Bools]:
+        """A column's cells, and which are missing: absent, or empty and not in quotes."""
+        cells = self.cells.firsts[self.rows] + self.columns.index(name)
+        absent = cells >= self.cells.firsts[self.rows + 1]
+        cells[absent] = 0
+        values = self.cells.values.take(cells)
+        values.ends[absent] = values.starts[absent]
+        return values, absent | ((values.starts == values.ends) & ~self.cells.quoted[cells])
+
+
+class Delimited(CutTable):
+    def __init__(self, file: InputFile, format: str) -> None:
+        super().__init__(file)
+        self.format = format
+        head = file.head[len(self.preamble) :]
+        self.dialect = dialect = Dialect.of(head, "\t" if format == "tsv" else ",")
+        self.preamble += head[: dialect.body]
+        if head.strip(b" \r\n\t,;") and not dialect.names:
+            raise InputError(f"{self.name} has no header row; check for an open quote.")
+        if any("\ufffd" in name or "\0" in name for name in dialect.names):
+            raise wrong_encoding(f"{self.name}, line {dialect.title_rows + 1}")
+        self.columns = distinct_names(unguarded(pl.Series(dialect.names, dtype=pl.String)))
+        self.details |= {"separator": dialect.separator, "header_line": dialect.title_rows + 1}
+
+    def cut(self, data: Bytes, first_line: int, *, last: bool) -> tuple[DelimitedBlock, int]:
+        cells = Cells.of(data, self.dialect.separator, padded=self.dialect.padded)
+        end = len(cells)
+        if last and not self.live and cells.starts[end] < len(data):
+            raise InputError(
+                f"{self.name}, line {first_line + cells.lines[end]} opens a quote that is never"
+                " closed; close it, or check that the file is whole."
+            )
+        # With one column, an empty line is how a missing value is written.
+        rows = np.arange(end) if len(self.columns) == 1 else np.flatnonzero(cells.extents)
+        if not last and len(rows):
+            rows, end = rows[:-1], rows[-1]
+        starts, lines = cells.starts[rows], cells.lines[rows] + first_line
+        data = data[: cells.starts[end]]
+        block = DelimitedBlock(self.name, data, starts, lines, self.columns, cells, rows)
+        if block:
+            block.require_utf8()
+            self._require_width(block, cells.extents[rows])
+        return block, first_line + int(cells.lines[end])
+
+    def _require_width(self, block: TextBlock, extents: Ints) -> None:
+        row = int(np.argmax(extents > len(self.columns)))
+        if extents[row] > len(self.columns):
+            raise InputError(
+                f"{block.place(row)} has {extents[row]} cells under a header of"
+                f" {len(self.columns)}; put quotes around text that holds"
+                f" {self.dialect.separator!r}."
+            )

@@ -1,0 +1,95 @@
+"""Find the separator and the header of a table as people save it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from statistics import median_low, mode
+
+import numpy as np
+
+from unbraid.io.cells import Cells
+from unbraid.io.columns import is_usual_name
+
+_SEPARATORS = ",;\t|"
+_EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?\r?\n')
+_SAMPLE_BYTES, _SAMPLE_ROWS = 256 << 10, 200
+_MOST_TITLE_ROWS = 30
+
+Row = list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """How one file lays out its table.
+
+    Attributes:
+        padded: Whether a space follows each separator.
+        names: The header's cells, stripped, up to the last column in use.
+        title_rows: How many rows precede the header.
+        body: Where the row after the header starts.
+        regularity: The share of the first rows that have as many cells as most do.
+    """
+
+    separator: str
+    padded: bool
+    names: Row
+    title_rows: int
+    body: int
+    regularity: float
+
+    @classmethod
+    def of(cls, head: bytes, usual_separator: str) -> Dialect:
+        head = head[: head.find(b"\n", _SAMPLE_BYTES) + 1] or head
+        hint = _EXCEL_HINT.match(head)
+        if hint:
+            return cls._with(head, hint[1].decode(), skip=1)
+        usual = cls._with(head, usual_separator)
+        others = [cls._with(head, other) for other in _SEPARATORS if other.encode() in head]
+        rivals = [other for other in others if other.regularity > 0.5 and len(other.names) > 1]
+        return max([usual, *rivals], key=cls._merit)
+
+    @property
+    def usual_names(self) -> int:
+        return _usual_names(self.names)
+
+    def _merit(self) -> tuple[int, bool, int, float]:
+        return self.usual_names, len(self.names) > 1, -self.title_rows, self.regularity
+
+    @classmethod
+    def _with(cls, head: bytes, separator: str, skip: int = 0) -> Dialect:
+        cells = Cells.of(np.frombuffer(bytearray(head), np.uint8), separator)
+        count = min(len(cells), _SAMPLE_ROWS)
+        rows = {at: cells.row(at) for at in range(skip, count) if cells.extents[at]}
+        if not rows:
+            return cls(separator, False, [], 0, 0, 0.0)
+        header = _header_row(rows)
+        names = rows[header]
+        padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+        if padded:
+            cells = Cells.of(np.frombuffer(bytearray(head), np.uint8), separator, padded=True)
+            names = cells.row(min(header, len(cells) - 1))
+        names = [name.strip() for name in names[: cells.extents[header:].max()]]
+        widths = [len(row) for at, row in rows.items() if at >= header]
+        regularity = widths.count(mode(widths)) / len(widths)
+        return cls(separator, padded, names, header, int(cells.starts[header + 1]), regularity)
+
+
+def _header_row(rows: dict[int, Row]) -> int:
+    """The first row about as full as the table's, unless the names in another say otherwise."""
+    top = list(rows)[:_MOST_TITLE_ROWS]
+    fullness = {at: sum(bool(cell.strip()) for cell in row) for at, row in rows.items()}
+    typical = median_low(list(fullness.values())[len(rows) // 2 :])
+    header = next((at for at in top if 2 * fullness[at] > typical), top[0])
+    for at in top:
+        if _usual_names(rows[at]) > _usual_names(rows[header]):
+            alone = at == top[0] and len(rows[at]) == 1
+            below_details = at > header and at - 1 not in rows and fullness[at] >= typical
+            below_groups = at > header and fullness[header] < typical <= fullness[at]
+            if alone or below_details or below_groups:
+                header = at
+    return header
+
+
+def _usual_names(row: Row) -> int:
+    return sum(map(is_usual_name, row))

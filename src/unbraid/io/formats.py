@@ -1,0 +1,102 @@
+"""Open any input as a table."""
+
+import json
+import os
+from typing import Any
+
+from unbraid.core.errors import InputError, UsageError
+from unbraid.io.columns import is_usual_name
+from unbraid.io.delimited import Delimited
+from unbraid.io.dialect import Dialect
+from unbraid.io.extensions import is_log_name, table_format
+from unbraid.io.frames import Frame, Parquet, is_frame
+from unbraid.io.input_file import InputFile
+from unbraid.io.json_lines import JsonLines
+from unbraid.io.lines import Lines
+from unbraid.io.logs import Log
+from unbraid.io.table import Table
+
+FORMATS = ("log", "lines", "csv", "tsv", "jsonl", "parquet")
+
+_ALIASES = {"ndjson": "jsonl", "json": "jsonl", "symbols": "lines", "text": "lines", "txt": "lines"}
+_SAMPLE_LINES = 1000
+
+
+def open_table(source: Any, *, format: str | None = None, encoding: str | None = None) -> Table:
+    """A path, `-` or a frame as a table. Plain text is one item to a line."""
+    if is_frame(source):
+        return Frame(source)
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"Expected a path or a frame, not {type(source).__name__}.")
+    file = InputFile(source, encoding)
+    return table_of(file, stated_format(file, format) or apparent_format(file) or "lines")
+
+
+def table_of(file: InputFile, format: str) -> Table:
+    if format == "parquet":
+        return Parquet(file)
+    require_text(file)
+    if format in ("csv", "tsv"):
+        return Delimited(file, format)
+    if format == "jsonl":
+        return JsonLines(file)
+    return Log(file, None, None) if format == "log" else Lines(file)
+
+
+def stated_format(file: InputFile, format: str | None) -> str | None:
+    """The format that the user named, or else that the extension does."""
+    if format is None:
+        return table_format(file.path) if file.path else None
+    format = _ALIASES.get(format.lower(), format.lower())
+    if format not in FORMATS:
+        raise UsageError(f"Unknown format {format!r}; choose from {', '.join(FORMATS)}.")
+    return format
+
+
+def apparent_format(file: InputFile) -> str | None:
+    """The format of a pipe, or of a file whose name says nothing, if it is plainly a table."""
+    if file.is_parquet:
+        return "parquet"
+    if file.path and is_log_name(file.path):
+        return None
+    lines = first_lines(file)
+    if lines and all(map(_is_json_object, lines)):
+        return "jsonl"
+    first = lines[0] if lines else b""
+    for separator in b",;\t":
+        names = first.decode(errors="replace").split(chr(separator))
+        if len(names) > 1 and any(is_usual_name(name.strip('"')) for name in names):
+            dialect = Dialect.of(b"\n".join(lines), chr(separator))
+            # A log's lines can hold such words too, but beside numbers or dates.
+            if dialect.regularity > 0.9 and not any(name[:1].isdigit() for name in names):
+                return "tsv" if chr(separator) == "\t" else "csv"
+    return None
+
+
+def first_lines(file: InputFile) -> list[bytes]:
+    """The first lines that are not blank, stripped."""
+    lines = file.head.removeprefix(b"\xef\xbb\xbf").split(b"\n", _SAMPLE_LINES)
+    is_whole = len(lines) == 1 or (len(lines) <= _SAMPLE_LINES and len(file.head) == file.size)
+    return [line.strip() for line in (lines if is_whole else lines[:-1]) if line.strip()]
+
+
+def require_text(file: InputFile) -> None:
+    """Refuse what would otherwise be read as one garbled log."""
+    if file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or file.head[257:262] == b"ustar":
+        raise InputError(f"{file.name} is a workbook or an archive; unpack it or save it as CSV.")
+    if file.is_parquet:
+        raise InputError(f"{file.name} is Parquet; pass --format parquet.")
+    # A crash leaves one long run of NULs in a log. UTF-16 and binary files have many short ones.
+    start = file.head[:4096]
+    if sum(map(bool, start.split(b"\0"))) > max(len(start) // 20, 4):
+        raise InputError(
+            f"{file.name} is not {file.encoding.name} text; if it is text, name its encoding,"
+            " for example --encoding utf-16."
+        )
+
+
+def _is_json_object(line: bytes) -> bool:
+    try:
+        return line.startswith(b"{") and isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,180 @@
+"""Write a result table a block at a time, as CSV, TSV, JSON Lines or Parquet."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import queue
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from unbraid.core.errors import UsageError
+from unbraid.io.columns import free_name
+from unbraid.io.extensions import table_format
+from unbraid.io.formulas import guarded
+from unbraid.io.json_lines import JsonBlock
+from unbraid.io.output_file import STANDARD, writing
+from unbraid.io.table import Block
+
+_ROW_GROUP_ROWS = 1 << 17
+
+
+class TableWriter(ABC):
+    """Takes frames with the same columns. Give it one at least, if only an empty one."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    @abstractmethod
+    def write(self, frame: pl.DataFrame) -> None: ...
+
+    def write_beside(self, block: Block, added: pl.DataFrame) -> None:
+        """Write the input's own columns, then ours."""
+        self.write(beside(block.frame(), added))
+
+    def close(self) -> None:  # noqa: B027
+        """Finish the file."""
+
+    def _send(self, rendered: io.BytesIO) -> None:
+        # Writing the bytes ourselves keeps a closed pipe or a full disk an ordinary OSError.
+        self._stream.write(rendered.getbuffer())
+        self._stream.flush()
+
+
+def beside(theirs: pl.DataFrame, ours: pl.DataFrame) -> pl.DataFrame:
+    """Both frames' columns. Where names clash, ours gets the prefix `unbraid_`."""
+    renamed = [column.alias(free_name(column.name, theirs.columns)) for column in ours]
+    return pl.DataFrame([*theirs, *renamed])
+
+
+def output_format(path: Path) -> str:
+    """The format of the table that `-o PATH` asks for. Call it before the work, to fail early."""
+    is_stream = path == STANDARD or (path.exists() and not path.is_file())
+    format = table_format(path) or ("csv" if is_stream else None)
+    if format is None:
+        raise UsageError(f"Cannot tell the format of {path}; end it in .csv, .jsonl or .parquet.")
+    return format
+
+
+@contextmanager
+def table_writer(path: Path, format: str | None = None) -> Iterator[TableWriter]:
+    """A table at `path`, which appears only if the `with` block ends without an error."""
+    kinds = {"csv": _CsvWriter, "tsv": _TsvWriter, "jsonl": _JsonWriter, "parquet": _ParquetWriter}
+    kind = kinds[format or output_format(path)]
+    with writing(path) as stream:
+        writer: TableWriter = kind(stream)  # type: ignore[abstract]
+        try:
+            yield writer
+        finally:
+            writer.close()
+
+
+def write_table(frame: pl.DataFrame, path: Path) -> None:
+    with table_writer(path) as writer:
+        writer.write(frame)
+
+
+class _CsvWriter(TableWriter):
+    _separator = ","
+    _started = False
+
+    def write(self, frame: pl.DataFrame) -> None:
+        names = guarded(pl.Series(frame.columns, dtype=pl.String))
+        cells = [
+            _as_cells(column.alias("")).alias(name)
+            for column, name in zip(frame, names, strict=True)
+        ]
+        rendered = io.BytesIO()
+        pl.DataFrame(cells).write_csv(
+            rendered, include_header=not self._started, separator=self._separator
+        )
+        self._started = True
+        self._send(rendered)
+
+
+class _TsvWriter(_CsvWriter):
+    _separator = "\t"
+
+
+def _as_cells(column: pl.Series) -> pl.Series:
+    column = _without_binary(column)
+    if column.dtype.is_nested():
+        values = column.to_list()
+        texts = [
+            None if v is None else json.dumps(v, ensure_ascii=False, default=str) for v in values
+        ]
+        column = pl.Series(texts, dtype=pl.String)
+    elif column.dtype == pl.Duration:
+        column = column.dt.to_string("iso")
+    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return guarded(column.cast(pl.String)) if is_text else column
+
+
+def _without_binary(column: pl.Series) -> pl.Series:
+    return column.bin.encode("hex") if column.dtype == pl.Binary else column
+
+
+class _JsonWriter(TableWriter):
+    def write(self, frame: pl.DataFrame) -> None:
+        rendered = io.BytesIO()
+        pl.DataFrame(map(_without_binary, frame)).write_ndjson(rendered)
+        self._send(rendered)
+
+    def write_beside(self, block: Block, added: pl.DataFrame) -> None:
+        if not isinstance(block, JsonBlock):
+            return super().write_beside(block, added)
+        # Our fields go into the record's own text, so that nothing of it is spelled anew.
+        taken = list(block.table.schema())
+        ours = added.rename(lambda name: free_name(name, taken)).to_struct().struct.json_encode()
+        opened = block.objects().str.strip_chars().str.strip_suffix("}").str.strip_chars_end()
+        records = (opened + ",").replace("{,", "{") + ours.str.slice(1)
+        rendered = io.BytesIO()
+        records.to_frame().write_csv(rendered, include_header=False, quote_style="never")
+        return self._send(rendered)
+
+
+class _ParquetWriter(TableWriter):
+    """Polars streams Parquet only by pulling frames, so it pulls on a thread from a queue."""
+
+    _sink: Future[None] | None = None
+
+    def write(self, frame: pl.DataFrame) -> None:
+        if self._sink is None:
+            self._frames: queue.Queue[pl.DataFrame | None] = queue.Queue(1)
+            thread = ThreadPoolExecutor(1)
+            self._sink = thread.submit(self._drain, frame.schema)
+            thread.shutdown(wait=False)
+        self._offer(self._sink, frame)
+
+    def close(self) -> None:
+        if self._sink is not None:
+            self._offer(self._sink, None)
+            self._sink.result()
+
+    def _offer(self, sink: Future[None], frame: pl.DataFrame | None) -> None:
+        while not sink.done():
+            with suppress(queue.Full):
+                return self._frames.put(frame, timeout=0.1)
+        return sink.result()
+
+    def _drain(self, schema: pl.Schema) -> None:
+        def pull(*_: object) -> Iterator[pl.DataFrame]:
+            while (frame := self._frames.get()) is not None:
+                yield frame
+
+        frames = register_io_source(pull, schema=schema)
+        try:
+            frames.sink_parquet(self._stream, row_group_size=_ROW_GROUP_ROWS)
+        except (pl.exceptions.ComputeError, OSError) as error:
+            if code := re.search(r"(?:os error|Errno) (\d+)", str(error)):
+                raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
+            raise

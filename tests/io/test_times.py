@@ -1,0 +1,91 @@
+from datetime import UTC, date, datetime, time
+
+import numpy as np
+import polars as pl
+import pytest
+
+from unbraid import InputError
+from unbraid.io.formats import open_table
+from unbraid.io.times import Clock
+
+MOMENT = datetime(2024, 3, 25, 15, 4, 5, tzinfo=UTC).timestamp()
+
+
+def seconds(values, format=None):
+    table = open_table(pl.DataFrame({"time": values}))
+    clock = Clock(table, "time", format)
+    return np.concatenate([clock.complete(clock.parse(block)) for block in table.blocks()]) / 1e6
+
+
+@pytest.mark.parametrize(
+    ("value", "offset"),
+    [
+        ("2024-03-25T15:04:05Z", 0),
+        ("2024-03-25T15:04:05.250+00:00", 0.25),
+        ("2024-03-25 20:34:05+0530", 0),
+        ("2024-03-25 10:04:05-05:00", 0),
+        ("2024-03-25 16:04:05 +01", 0),
+        (" 2024-03-25 15:04:05,500 ", 0.5),
+        ("2024-03-25 15:04:05 UTC", 0),
+        ("2024/3/25 15:04", -5),
+        ("25.03.2024 15:04:05", 0),
+        ("25/03/2024 15:04:05", 0),
+        ("3/25/2024 3:04:05 PM", 0),
+        ("3/25/24 3:04\u202fpm", -5),
+        ("25/Mar/2024:15:04:05 +0000", 0),
+        ("25-Mar-24 15:04:05", 0),
+        ("Mon, 25 Mar 2024 15:04:05 GMT", 0),
+        ("Mon Mar 25 15:04:05 2024", 0),
+        ("March 25, 2024 3:04:05 PM", 0),
+        ("Mar 25, 2024 @ 15:04:05.000", 0),
+        ("25 March 2024", -54245),
+        ("2024-03-25", -54245),
+        ("20240325T150405Z", 0),
+        ("20240325150405", 0),
+        ("1711379045", 0),
+        ("1711379045,5", 0.5),
+        ("1711379045250", 0.25),
+        (1711379045_000_000_000, 0),
+        (datetime(2024, 3, 25, 15, 4, 5), 0),
+        (date(2024, 3, 25), -54245),
+    ],
+)
+def test_spellings(value, offset):
+    assert seconds([value])[0] == MOMENT + offset
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["Dec 31 23:59:59", "Jan  1 00:00:01"],
+        ["23:59:59", "00:00:01"],
+        [time(23, 59, 59), time(0, 0, 1)],
+        ["01/02/2024 10:00:00", "01/02/2024 10:00:02"],
+        ["2024-03-25T15:04:05Z", "25.03.2024 15:04:07"],
+        [0.5, 2.5],
+    ],
+)
+def test_two_seconds_apart(values):
+    assert np.diff(seconds(values)).tolist() == [2]
+
+
+def test_a_missing_time_is_the_one_before():
+    assert seconds([None, "5", "", "NA", "7", None]).tolist() == [5, 5, 5, 5, 7, 7]
+
+
+def test_a_late_date_settles_the_order_of_day_and_month():
+    times = seconds(["01/02/2024"] * 70_000 + ["02/02/2024", "13/02/2024"])
+    assert (np.diff(times[-3:]) / 86_400).tolist() == [1, 11]
+
+
+def test_unsettled_dates_are_refused_until_the_format_is_given():
+    values = ["01/02/2024", "02/02/2024"]
+    with pytest.raises(InputError, match=r"row 1: '01/02/2024' could be day first.*--time-format"):
+        seconds(values)
+    assert np.diff(seconds(values, "%d/%m/%Y")).tolist() == [86_400]
+
+
+@pytest.mark.parametrize("value", ["soon", "2024-13-45", "req7 10:00", "1e400", "9" * 500])
+def test_what_is_no_time_is_named(value):
+    with pytest.raises(InputError, match="row 2: cannot read"):
+        seconds(["2024-03-25", value])
