@@ -73,6 +73,9 @@ def _canonical(symbol: Any) -> Hashable:
         symbol = symbol.item()
     if isinstance(symbol, str):
         return unicodedata.normalize("NFC", symbol)
+    pandas = sys.modules.get("pandas")
+    if pandas and (symbol is pandas.NA or symbol is pandas.NaT):
+        return None
     return None if isinstance(symbol, float) and symbol != symbol else symbol
 
 

@@ -132,5 +132,7 @@ def _symbol_from_json(value: Any) -> Hashable:
 def _checksum(fields: str, arrays: Mapping[str, NDArray[Any]]) -> int:
     checksum = zlib.crc32(fields.encode())
     for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].data, checksum)
+        array = arrays[name]
+        label = f"{name} {array.dtype.name} {' '.join(map(str, array.shape))}\n"
+        checksum = zlib.crc32(array.data, zlib.crc32(label.encode(), checksum))
     return checksum

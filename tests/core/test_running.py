@@ -1,0 +1,61 @@
+import itertools
+import threading
+
+import pytest
+
+from unbraid import UsageError
+from unbraid.core import kernels
+from unbraid.core.workers import chunks, ordered_map, worker_count
+
+
+def test_results_keep_their_order_when_a_later_task_ends_first():
+    second_is_done = threading.Event()
+
+    def work(task):
+        if task == 0:
+            assert second_is_done.wait(10)
+        second_is_done.set()
+        return task
+
+    assert list(ordered_map(work, range(9), 2)) == list(range(9))
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_an_endless_stream_is_read_only_a_little_ahead(workers):
+    tasks = itertools.count()
+    assert next(ordered_map(str, tasks, workers)) == "0"
+    assert next(tasks) <= workers + 1
+
+
+def test_a_workers_error_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        list(ordered_map(lambda task: 1 / task, [1, 0, 2], 2))
+
+
+def test_worker_counts_and_chunks():
+    assert list(chunks(5, 2)) == [slice(0, 2), slice(2, 4), slice(4, 5)]
+    with pytest.raises(UsageError):
+        worker_count(0)
+
+
+@pytest.fixture
+def folder_of(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernels, "_PACKAGE", tmp_path)
+    monkeypatch.setenv("UNBRAID_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "caller.py").write_text("from unbraid.middle import a\n")
+    (tmp_path / "middle.py").write_text("from unbraid.callee import b\n")
+    (tmp_path / "callee.py").write_text("b = 1\n")
+    return lambda: kernels._cache_folder.__wrapped__(tmp_path / "caller.py")
+
+
+def test_compiled_code_is_dropped_when_a_callee_in_another_file_changes(tmp_path, folder_of):
+    before = folder_of()
+    (tmp_path / "unrelated.py").write_text("c = 1\n")
+    assert folder_of() == before
+    (tmp_path / "callee.py").write_text("b = 2\n")
+    assert folder_of() != before
+
+
+def test_with_nowhere_to_write_there_is_no_cache(tmp_path, folder_of):
+    (tmp_path / "cache").write_text("a file is in the way")
+    assert folder_of() == ""
