@@ -14,9 +14,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Inside a kernel, an unsigned index skips the test for counting from the end.
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 _PACKAGE = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^from unbraid\.([\w.]+) import", re.MULTILINE)

@@ -1,0 +1,128 @@
+"""What a search found about a sample's symbols, and the model that follows from it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unbraid.core.arrays import Codes, Floats, Ints
+from unbraid.separation.chains import Chains
+from unbraid.separation.model import Members, SourceModel, Steps, Verdict
+from unbraid.separation.sample import Sample
+
+# Expected counts below this are left out of a model.
+_TRACE = 1e-3
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The arrays have one value per symbol of the sample; groups are numbered in any order.
+
+    Attributes:
+        chains: Only when symbols are shared. It then overrides `sources`.
+    """
+
+    sources: Codes
+    workflows: Codes
+    confidence: Floats
+    verdict: Verdict
+    evidence: Mapping[str, float] = field(default_factory=dict)
+    background: tuple[int, ...] = ()
+    chains: Chains | None = None
+
+
+def model_of(findings: Findings, sample: Sample, counts: Ints) -> SourceModel:
+    """The model for the stream that was sampled, whose symbols occur `counts` times."""
+    if findings.chains:
+        members, steps, turns = _shared_tables(findings, findings.chains, sample)
+    else:
+        members, steps, turns = _disjoint_tables(findings, sample)
+    symbols = sample.symbols[members.symbols]
+    events = members.events * counts[symbols] / sample.counts[members.symbols]
+    members = Members(members.sources, symbols, members.workflows, events, members.confidence)
+    members = _with_unsampled(members, counts)
+
+    ranks = _ranks(np.bincount(members.sources, members.events))
+    sources = ranks[members.sources]
+    order = np.lexsort((members.symbols, sources))
+    rows = np.argsort(order).astype(np.int32)
+    workflows = _number_workflows(sources, members.workflows, members.events)
+    by_rank = np.argsort(ranks)
+    return SourceModel(
+        len(counts),
+        replace(members, sources=sources, workflows=workflows)[order],
+        Steps(rows[steps.firsts], rows[steps.seconds], steps.counts),
+        turns[:, by_rank][:, :, by_rank],
+        findings.verdict,
+        findings.evidence,
+        tuple(sorted(int(ranks[source]) for source in findings.background)),
+    )
+
+
+def _disjoint_tables(findings: Findings, sample: Sample) -> tuple[Members, Steps, Floats]:
+    size = len(sample.symbols)
+    owners = findings.sources[sample.codes]
+    order = np.argsort(owners.astype(np.int16), kind="stable")
+    codes = sample.codes[order].astype(np.int64)
+    pairs = (codes[:-1] * size + codes[1:])[np.diff(owners[order]) == 0]
+    pairs, counts = np.unique(pairs, return_counts=True)
+    firsts, seconds = (part.astype(np.int32) for part in np.divmod(pairs, size))
+    members = Members(
+        findings.sources,
+        np.arange(size, dtype=np.int32),
+        findings.workflows,
+        sample.counts.astype(np.float64),
+        findings.confidence,
+    )
+    steps = Steps(firsts, seconds, counts.astype(np.float64))
+    return members, steps, sample.turns(owners, findings.sources.max() + 1)
+
+
+def _shared_tables(
+    findings: Findings, chains: Chains, sample: Sample
+) -> tuple[Members, Steps, Floats]:
+    sources, symbols = (axis.astype(np.int32) for axis in np.nonzero(chains.owns))
+    shared = chains.owns.sum(axis=0)[symbols] > 1
+    members = Members(
+        sources,
+        symbols,
+        findings.workflows[symbols],
+        np.maximum(chains.written()[chains.owns], _TRACE),
+        np.where(shared, 1.0, findings.confidence[symbols]),
+    )
+    parts = []
+    for source, first in enumerate(np.cumsum(chains.sizes) - chains.sizes):
+        matrix = chains.matrix(source)[:-1]
+        firsts, seconds = np.nonzero(matrix > _TRACE)
+        parts.append((first + firsts, first + seconds, matrix[firsts, seconds]))
+    return members, Steps(*map(np.concatenate, zip(*parts, strict=True))), chains.turns
+
+
+def _with_unsampled(members: Members, counts: Ints) -> Members:
+    """A symbol that the sample lacks goes to the source with most symbols, as a plain guess."""
+    missing = np.setdiff1d(np.flatnonzero(counts), members.symbols).astype(np.int32)
+    sizes = np.bincount(members.sources)
+    return Members(
+        np.append(members.sources, np.full(len(missing), sizes.argmax(), np.int32)),
+        np.append(members.symbols, missing),
+        np.append(members.workflows, np.full(len(missing), -1, np.int32)),
+        np.append(members.events, counts[missing]),
+        np.append(members.confidence, np.full(len(missing), sizes.max() / sizes.sum())),
+    )
+
+
+def _ranks(sizes: NDArray[np.number]) -> Codes:
+    """0 for the largest, 1 for the next, and so on."""
+    return np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
+
+
+def _number_workflows(sources: Codes, workflows: Codes, events: Floats) -> Codes:
+    numbers = np.empty_like(workflows)
+    for source in np.unique(sources):
+        rows = np.flatnonzero(sources == source)
+        distinct = np.unique(workflows[rows], return_inverse=True)[1]
+        numbers[rows] = _ranks(np.bincount(distinct, events[rows]))[distinct]
+    return numbers
