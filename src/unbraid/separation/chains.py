@@ -104,7 +104,8 @@ class Chains:
 
 def member_numbers(owns: Bools) -> Codes:
     """`[source, symbol]`: the number of that member, wherever `owns` is true."""
-    return (owns.cumsum().reshape(owns.shape) - 1).astype(np.int32)
+    numbers: Codes = owns.cumsum(dtype=np.int32).reshape(owns.shape) - 1
+    return numbers
 
 
 def count_chains(owns: Bools, members: Codes, sample: Sample) -> Chains:

@@ -164,7 +164,7 @@ class SourceModel:
         )
         keys = owners.astype(np.int64) * symbol_count + members.symbols
         file.require(
-            (np.diff(keys) > 0).all() and len(np.unique(owners)) == sources, "member_sources"
+            bool(np.all(np.diff(keys) > 0)) and len(np.unique(owners)) == sources, "member_sources"
         )
         firsts = file.array("step_firsts", np.int32, within=(0, len(owners) - 1))
         steps = Steps(
@@ -184,7 +184,7 @@ class SourceModel:
         )
         if len(model.shared):
             sizes = np.bincount(owners)
-            file.require(max(sizes @ sizes, sources * symbol_count) <= MAX_STEPS, "size")
+            file.require(max(int(sizes @ sizes), sources * symbol_count) <= MAX_STEPS, "size")
         if window:
             file.require(np.array_equal(window.shares > 0, model._owns), "window_shares")
         return model
