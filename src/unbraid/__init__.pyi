@@ -2,6 +2,9 @@ from . import datasets as datasets
 from . import metrics as metrics
 from .api.events import read_events as read_events
 from .api.load import load as load
+from .api.split import split as split
+from .api.split_model import SplitModel as SplitModel
+from .api.split_result import SplitResult as SplitResult
 from .core.errors import InputError as InputError
 from .core.errors import LimitError as LimitError
 from .core.errors import ModelFileError as ModelFileError

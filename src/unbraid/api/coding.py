@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -39,16 +39,39 @@ MAX_SYMBOLS = 500_000
 Parsed = TypeVar("Parsed")
 
 
-def record(input: EventInput, workers: int | None = None, progress: Progress = silent) -> Recording:
-    """The first pass: read the input once, learn its symbols or templates, and keep its events."""
-    coder = _coder(input, None)
+def record(
+    input: EventInput,
+    workers: int | None = None,
+    progress: Progress = silent,
+    vocabulary: Vocabulary | None = None,
+) -> Recording:
+    """The first pass: keep the input's events, and learn their vocabulary unless it is given."""
+    coder = _coder(input, vocabulary)
     codes, times = Tape(np.int32), Tape(np.int64)
     for _, parsed, stamps in _parse(input, coder, workers, progress):
         if stamps is not None:
             # Rows before the first time take that time.
             times.append(np.concatenate([np.full(len(codes) - len(times), stamps[0]), stamps]))
-        codes.append(coder.learn(parsed))
-    return coder.finish(codes, times if len(times) else None)
+        codes.append(coder.learn(parsed) if vocabulary is None else coder.assign(parsed))
+    if vocabulary is None:
+        return coder.finish(codes, times if len(times) else None)
+    return Recording(vocabulary, codes, times if len(times) else None)
+
+
+def record_sequence(sequence: Iterable[Hashable], vocabulary: Vocabulary | None) -> Recording:
+    """Symbols that are already in memory. Bytes serve as their own codes, with no copy."""
+    if isinstance(vocabulary, Templates):
+        raise UsageError("This model was learned from log messages; give it a log or a frame.")
+    if isinstance(sequence, np.ndarray) and sequence.dtype == np.uint8 and sequence.ndim == 1:
+        bytes_ = Alphabet(range(256))
+        if vocabulary is None or list(vocabulary) == list(bytes_):
+            return Recording(bytes_, np.ascontiguousarray(sequence))
+    alphabet = Alphabet()
+    codes = alphabet.learn(sequence)
+    if vocabulary is None:
+        return Recording(alphabet, codes)
+    final_codes = look_up(vocabulary, list(alphabet))
+    return Recording(vocabulary, codes, final_codes=final_codes, own_symbols=alphabet)
 
 
 def encode(
@@ -148,7 +171,9 @@ class _SymbolCoder(_Coder[_Symbols]):
 
 def _trimmed(symbol: Hashable) -> Hashable:
     """Padding is no part of a symbol, though a space may be one. An empty cell is none."""
-    return (symbol.strip() or symbol or None) if isinstance(symbol, str) else symbol
+    if isinstance(symbol, str):
+        return symbol.replace("\N{NO-BREAK SPACE}", " ").strip() or symbol or None
+    return symbol
 
 
 def _spread(codes: Codes, ranks: Codes) -> Codes:

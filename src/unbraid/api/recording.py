@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.api.vocabulary import Vocabulary
-from unbraid.core.alphabet import UNKNOWN
+from unbraid.core.alphabet import UNKNOWN, Alphabet
 from unbraid.core.arrays import Codes
 from unbraid.core.events import Events, Wording
 from unbraid.core.workers import chunks
@@ -28,6 +28,7 @@ class Recording:
         codes: As the first pass wrote them. `UNKNOWN` marks a row that has no event.
         final_codes: If not None, what each of those turned out to be.
         wording: What the templates say, when the events are messages.
+        own_symbols: What `codes` stand for, when a sequence was coded under a saved vocabulary.
     """
 
     vocabulary: Vocabulary
@@ -35,6 +36,7 @@ class Recording:
     times: Tape[np.int64] | None = None
     final_codes: Codes | None = None
     wording: Wording | None = None
+    own_symbols: Alphabet | None = None
     has_holes: bool = False
     skips_holes: bool = False
 

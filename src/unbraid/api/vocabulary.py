@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.core.alphabet import UNKNOWN, Alphabet
@@ -17,6 +18,13 @@ Vocabulary: TypeAlias = Alphabet | Templates
 def symbols_of(vocabulary: Vocabulary) -> Sequence[Hashable]:
     """Each code's symbol. Templates that differ only in their headers have the same text."""
     return vocabulary.texts if isinstance(vocabulary, Templates) else list(vocabulary)
+
+
+def column_of(symbols: Sequence[Hashable]) -> pl.Series:
+    """Symbols as a column: of Python objects, unless they are all of one plain type."""
+    types = set(map(type, symbols)) - {type(None)}
+    is_plain = len(types) <= 1 and types <= {bool, bytes, float, int, str}
+    return pl.Series("event", symbols, None if is_plain else pl.Object)
 
 
 def look_up(alphabet: Alphabet, symbols: Sequence[Hashable]) -> Codes:

@@ -15,7 +15,10 @@ from unbraid.core.errors import UnbraidError
 
 # Each is the function of that name in the module of that name. Such a module imports the API
 # inside its function, so that --help does not wait for Numba and Polars.
-_COMMANDS = ("inspect",)
+_COMMANDS = (
+    "split",
+    "inspect",
+)
 
 _USER_ERROR, _FAULT = 2, 1
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # As a shell reports these signals.

@@ -25,7 +25,7 @@ from unbraid.templates import HEAD_BYTES
 PathLike = str | os.PathLike[str]
 
 # Larger chunks cost memory for each worker; smaller ones cost Python's overhead for each block.
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES, _CHUNK_LINES = 2 << 20, 1 << 16
 # How long a live stream may be silent before the record held back for more lines is let go.
 IDLE_SECONDS = 0.2
 
@@ -92,7 +92,9 @@ class InputFile:
         if self._rest:
             return chain([self._raw_head], _as_they_come(self._rest))
         stream = decompressed(self._from_start())
-        return iter(lambda: stream.read(CHUNK_BYTES), b"")
+        line_bytes = len(self._raw_head) // (self._raw_head.count(b"\n") + 1) + 1
+        size = min(CHUNK_BYTES, _CHUNK_LINES * line_bytes)
+        return iter(lambda: stream.read(size), b"")
 
     def _from_start(self) -> io.BufferedReader:
         return io.BufferedReader(_Pass(self._read_at))

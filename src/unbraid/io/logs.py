@@ -68,6 +68,8 @@ class Log(TextTable):
         outline = _Outline() if self._wants_outline else None
         for records in read_log(self.body(), self.dialect, self._workers):
             data, starts = records.texts.data, records.texts.starts
+            if len(records) == 1 and data.tobytes().isspace():
+                continue
             block = LogBlock(self.name, data, starts, records.lines, records.times, records)
             if outline:
                 outline.add(block)

@@ -1,0 +1,81 @@
+"""`unbraid split`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from unbraid.cli.options import COLUMNS, COMMON, OUTPUT, Common, EventColumns, Input, Output, Seed
+from unbraid.cli.terminal import Terminal
+
+_FINDING = Group("Finding sources", sort_key=1)
+
+Method = Literal["auto", "known-k", "attraction", "robust", "overlap", "colt04"]
+Groups = Annotated[tuple[str, ...], Parameter(group=OUTPUT, consume_multiple=1, metavar="N...")]
+
+
+def split(
+    input: Input,
+    /,
+    *,
+    sources: Annotated[int | None, Parameter(group=_FINDING, metavar="K")] = None,
+    overlap: Annotated[bool | None, Parameter(group=_FINDING, negative="--no-overlap")] = None,
+    method: Annotated[Method, Parameter(group=_FINDING)] = "auto",
+    radius: Annotated[int, Parameter(group=_FINDING)] = 5,
+    epsilon: Annotated[float | None, Parameter(group=_FINDING)] = None,
+    model: Annotated[Path | None, Parameter(group=_FINDING)] = None,
+    output: Output = None,
+    out_dir: Annotated[Path | None, Parameter(group=OUTPUT, metavar="DIR")] = None,
+    keep: Groups = (),
+    drop: Groups = (),
+    save: Annotated[Path | None, Parameter(group=OUTPUT, metavar="MODEL")] = None,
+    seed: Seed = 0,
+    columns: EventColumns = COLUMNS,
+    common: Common = COMMON,
+) -> None:
+    """Find who wrote which event in an interleaved log.
+
+    Example: unbraid split app.log --out-dir sources
+
+    Args:
+        sources: How many there are. Default: as the evidence says.
+        overlap: Whether they share symbols. Default: as the evidence says.
+        method: All but auto are the paper's own.
+        radius: The window of --method overlap.
+        epsilon: The threshold of --method colt04.
+        model: Label with a saved model. A pipe is then labeled as it arrives.
+        out_dir: Write one file per source, in the input's own format.
+        keep: Sources (1) or workflows (1.2) to keep. -o then gets the reduced input.
+        drop: Sources or workflows to leave out, likewise.
+        save: Save the model.
+    """
+    from unbraid.api.split_file import SplitJob
+    from unbraid.api.split_outputs import Selection
+    from unbraid.api.split_summary import finding
+    from unbraid.cli.split_tree import details
+    from unbraid.separation.fit import SplitOptions
+
+    with Terminal(common, output) as terminal:
+        summary = SplitJob(
+            path=input,
+            reading=common.reading | asdict(columns),
+            options=SplitOptions(sources, method, overlap, radius, epsilon, seed),
+            selection=Selection.parse(keep, drop),
+            output=output,
+            out_dir=out_dir,
+            save=save,
+            model=model,
+            workers=common.workers,
+            progress=terminal.progress,
+            note=terminal.note,
+            warn=terminal.warn,
+        ).run()
+        terminal.finish(finding(summary), summary, lambda: details(summary))
+        if summary["unknown"]:
+            cause = "fit no known source" if model else "have an empty cell, and so no source"
+            terminal.warn(f"{summary['unknown']:,} of {summary['events']:,} events {cause}.")
+        if "kept" in summary:
+            counts = f"{summary['kept']:,} events and dropped {summary['dropped']:,}"
+            hint = "" if output or out_dir else " Nothing was written; add -o FILE."
+            terminal.note(f"Kept {counts}.{hint}")

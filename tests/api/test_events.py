@@ -1,0 +1,79 @@
+import json
+
+import polars as pl
+import pytest
+
+import unbraid as ub
+from unbraid.api import coding
+from unbraid.api.event_input import EventInput
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_(content, name="in.log", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return ub.read_events(tmp_path / name, **options)
+
+    return read_
+
+
+def test_one_token_to_a_line_is_a_symbol_with_its_digits(read):
+    assert read("007\n7\n\nE12\r\nNA\n").rows() == [(1, "007"), (2, "7"), (4, "E12"), (5, "NA")]
+    assert read("7\n8\n", format="log")["template"].n_unique() == 1
+
+
+def test_a_stack_trace_is_one_event_and_new_year_is_two_seconds(read):
+    events = read(
+        "Dec 31 23:59:59 web app[1]: VM Started\n\tat a.b(C.java:1)\n"
+        "Jan  1 00:00:01 web app[1]: VM Paused\n"
+    )
+    assert events["line"].to_list() == [1, 3]
+    assert events["template"].to_list() == ["VM Started", "VM Paused"]
+    assert events["time"].diff()[1].total_seconds() == 2
+    assert events["text"][0].endswith("Started\n\tat a.b(C.java:1)")
+
+
+@pytest.mark.parametrize("name", ["abc-json.log", "piped"])
+def test_json_logs_are_raw_logs(read, name):
+    records = [
+        {"log": f"job {n} done\n", "stream": "stdout", "time": f"2024-03-01T10:00:0{n}.5Z"}
+        for n in range(3)
+    ]
+    events = read("".join(json.dumps(r, separators=(",", ":")) + "\n" for r in records), name)
+    assert events.columns == ["line", "time", "template", "text"]
+    assert (events["template"].n_unique(), events["time"].dt.second().to_list()) == (1, [0, 1, 2])
+
+
+def test_a_log_in_utf_16_reads_as_in_utf_8(read):
+    text = "2024-03-01 10:00:00 INFO café opened\r\n2024-03-01 10:00:01 INFO café closed\r\n"
+    assert read(text.encode("utf-16")).equals(read(text))
+    assert read("\ufeff" + text).equals(read(text))
+
+
+def test_an_empty_log_has_the_columns_and_no_rows(read):
+    assert read("").shape == (0, 4)
+
+
+@pytest.mark.parametrize(
+    ("columns", "kind", "column"),
+    [
+        ({"time": [1], "Message": ["job 1 done"], "truth": ["x"]}, "messages", "Message"),
+        ({"event": ["a b 1"], "message": ["job 1 done"]}, "symbols", "event"),
+        ({"time": [1], "what": ["job 1 done"]}, "messages", "what"),
+        ({"time": [1], "what": ["E12"]}, "symbols", "what"),
+    ],
+)
+def test_the_event_column_is_found(columns, kind, column):
+    input = EventInput.open(pl.DataFrame(columns))
+    assert (input.kind, input.column) == (kind, column)
+
+
+def test_times_can_be_left_out():
+    frame = pl.DataFrame({"time": ["soon"], "event": ["a"]})
+    assert next(iter(coding.record(EventInput.open(frame, time="none")))).times is None
+
+
+def test_too_many_symbols_are_refused(monkeypatch):
+    monkeypatch.setattr(coding, "MAX_SYMBOLS", 10)
+    with pytest.raises(ub.LimitError, match="--message"):
+        ub.split(pl.DataFrame({"event": range(11)}))
