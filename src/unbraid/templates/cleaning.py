@@ -1,25 +1,58 @@
 """Take out of lines what no reader sees: color codes, NULs, byte-order marks, Docker's JSON.
 
-Lines only get shorter, so they are rewritten in place in a copy of their buffer.
+Lines only get shorter, so each is rewritten at its own place in a second buffer.
 """
+
+from collections.abc import Callable
+
+import numpy as np
 
 from unbraid.core.arrays import Bytes, Ints
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
+from unbraid.templates.hashing import index, load_word
 
-_ESCAPE, _BOM = 0x1B, 0xEF
+_ESCAPE, _BRACKET, _QUOTE, _BACKSLASH = b'\x1b["\\'
+_BOM = np.uint64(int.from_bytes(b"\xef\xbb\xbf", "little"))
+_DOCKER_START = np.uint64(int.from_bytes(b'{"log":"', "little"))
+_DOCKER_TIME = np.uint64(int.from_bytes(b'"time":"', "little"))
+# Docker cuts longer lines into parts of this size.
+_DOCKER_PART = 16 * 1024
+_CRI_FIELDS = np.array(list(b" stdout F "), np.uint8)
+_UNESCAPED = np.arange(256, dtype=np.uint8)
+_UNESCAPED[list(b"tnrbf")] = list(b"\t\n   ")
+
+_WRAPPED, _INVISIBLE = 1, 2
 
 
-def cleaned(lines: Texts) -> Texts:
-    """The lines without their invisible bytes."""
-    if not len(lines):
-        return lines
-    data = lines.data
-    if data.min(initial=1) and not (data == _ESCAPE).any() and data.max(initial=0) < _BOM:
-        return lines
-    copy = Texts(data.copy(), lines.starts, lines.ends.copy())
-    _erase_invisible(data, copy.starts, copy.ends, copy.data)
+def cleaned(lines: Texts, samples: Ints) -> Texts:
+    """The lines as a reader sees them; the same object if the sample rows need no change."""
+    faults = _find_faults(lines.data, lines.starts[samples], lines.ends[samples])
+    if faults & _WRAPPED:
+        lines = _rewritten(lines, _unwrap_docker)
+    return _rewritten(lines, _erase_invisible) if faults else lines
+
+
+def _rewritten(lines: Texts, rewrite: Callable[[Bytes, Ints, Ints, Bytes], None]) -> Texts:
+    first = lines.starts.min()
+    data = lines.data[first : lines.ends.max()]
+    copy = Texts(data.copy(), lines.starts - first, lines.ends - first)
+    rewrite(data, copy.starts, copy.ends, copy.data)
     return copy
+
+
+@kernel
+def _find_faults(data: Bytes, starts: Ints, ends: Ints) -> int:
+    faults = 0
+    for row in range(len(starts)):
+        if load_word(data, starts[row], ends[row]) == _DOCKER_START:
+            faults |= _WRAPPED
+        invisible = False
+        for position in range(starts[row], ends[row]):
+            byte = data[index(position)]
+            invisible |= (byte == 0) | (byte == _ESCAPE) | (byte == 0xEF)
+        faults |= _INVISIBLE * invisible
+    return faults
 
 
 @kernel
@@ -28,21 +61,52 @@ def _erase_invisible(data: Bytes, starts: Ints, ends: Ints, copy: Bytes) -> None
         position = written = starts[row]
         end = ends[row]
         while position < end:
-            byte = data[position]
-            position += 1
-            if byte == _ESCAPE and position < end and data[position] == 91:
-                position += 1
+            byte = data[index(position)]
+            if byte == _ESCAPE and position + 1 < end and data[position + 1] == _BRACKET:
+                position += 2
                 while position < end and 32 <= data[position] < 64:
                     position += 1
-                position += 1
-            elif (
-                byte == _BOM
-                and position + 1 < end
-                and data[position] == 0xBB
-                and data[position + 1] == 0xBF
-            ):
+            elif byte == 0xEF and load_word(data, position, min(end, position + 3)) == _BOM:
                 position += 2
             elif byte:
-                copy[written] = byte
+                copy[index(written)] = byte
                 written += 1
+            position += 1
         ends[row] = written
+
+
+@kernel
+def _unwrap_docker(data: Bytes, starts: Ints, ends: Ints, copy: Bytes) -> None:
+    """Turn `{"log":"TEXT\\n",...,"time":"TIME"}` into CRI's `TIME stdout F TEXT`."""
+    for row in range(len(starts)):
+        written, end = starts[row], ends[row]
+        if load_word(data, written, end) != _DOCKER_START:
+            continue
+        position, time_key = written + 8, end - 8
+        while time_key >= position and load_word(data, time_key, end) != _DOCKER_TIME:
+            time_key -= 1
+        if time_key < position:
+            continue
+        for at in range(time_key + 8, end):
+            if data[at] == _QUOTE:
+                break
+            copy[written] = data[at]
+            written += 1
+        for at in range(len(_CRI_FIELDS)):
+            copy[written + at] = _CRI_FIELDS[at]
+        text = written = written + len(_CRI_FIELDS)
+        while position < time_key and data[position] != _QUOTE:
+            byte = data[position]
+            if byte == _BACKSLASH:
+                position += 1
+                byte = _UNESCAPED[data[position]]
+                if byte == 117:  # \u00XX; Go escapes little else.
+                    high, low = data[position + 3], data[position + 4]
+                    byte = np.uint8((high & 7) << 4 | (low & 15) + 9 * (low >> 6))
+                    position += 4
+            copy[written] = byte
+            written += 1
+            position += 1
+        if copy[written - 1] != 10 and written - text >= _DOCKER_PART:
+            copy[text - 2] = 80  # P, for partial.
+        ends[row] = written - 1 if copy[written - 1] == 10 else written

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -40,6 +41,8 @@ _TIMED_SHARE = 0.1
 _UNPREDICTED_RUNS = 3
 _MANY_RUNS, _GOOD_SHARE = 20, 0.25
 _PREDICTS = 0.9
+_UNSURE_SYSLOG = re.compile(rb"(?!Mon).* host program:")
+_PREFIXES = ("", "doubt_prefix")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +87,9 @@ class Dialect:
     @classmethod
     def of_cells(cls, cells: Texts) -> Dialect:
         """Study the first `HEAD_CELLS` of a column of messages."""
-        return cls(_settle_doubts(cells.take(np.arange(min(len(cells), HEAD_CELLS))))[1])
+        return cls(
+            _settle_doubts(cells.take(np.arange(min(len(cells), HEAD_CELLS))))[1] | {_PREFIXES}
+        )
 
     def continuations(self, lines: Lines) -> Bools:
         """The lines that belong to the record before them."""
@@ -125,10 +130,10 @@ def _settle_doubts(texts: Texts) -> tuple[Lines, frozenset[Doubt]]:
     """End headers wherever most lines have nothing more, and parse the lines that way."""
     lines = Lines.parse(texts, ())
     # Each pattern votes once, so that one chatty message cannot pass for a format.
-    _, numbers = lines.patterns()
-    voters = lines.shapes[np.unique(numbers, return_index=True)[1]]
+    voting_lines = lines.patterns()[2]
+    voters = lines.shapes[voting_lines]
     spans, layouts = lines.headers.spans[voters], lines.headers.layouts.take(voters)
-    starts = lines.texts.starts[np.unique(lines.shapes, return_index=True)[1]][voters]
+    starts = lines.texts.starts[voting_lines]
     reached, passed = Counter[Doubt](), Counter[Doubt]()
     for group in DOUBT_GROUPS:
         rows = np.flatnonzero(spans[:, column(group)] >= 0)
@@ -139,14 +144,19 @@ def _settle_doubts(texts: Texts) -> tuple[Lines, frozenset[Doubt]]:
         more = layouts.ends[rows] > before.ends
         if group == "doubt_fields":
             more &= ~lines.headers.has("enclosed")[voters[rows]]
+            # `job done:` looks like a host and a program, so it takes syslog's stamp or a pid.
+            if not lines.headers.has("pid").any():
+                more &= np.array(
+                    [not _UNSURE_SYSLOG.match(text) for text in unpack(layouts.take(rows))], bool
+                )
         elif group != "doubt_prefix":
             more = np.array([bool(text.strip()) for text in unpack(beyond)], bool)
         for number, first in enumerate(firsts):
             reached[before[first], group] = int((places == number).sum())
             passed[before[first], group] = int(more[places == number].sum())
     ends_at = {place for place, count in reached.items() if passed[place] < _HEADER_SHARE * count}
-    if ("", "doubt_prefix") not in reached:
-        ends_at.add(("", "doubt_prefix"))
+    if _PREFIXES not in reached:
+        ends_at.add(_PREFIXES)
     if any(passed[place] for place in ends_at):
         lines = Lines.parse(texts, ends_at)
     return lines, frozenset(ends_at)
@@ -161,12 +171,14 @@ def _unstamped_lines_continue(lines: Lines) -> bool:
         return False
     if len(headed) >= _MANY_RUNS and headed.mean() < _TIMED_SHARE:
         return False
-    patterns, numbers = lines.patterns()
+    patterns, numbers, _ = lines.patterns()
     before = numbers[:-1]
     seen = np.bincount(before, minlength=len(patterns))
     led = np.bincount(before[followed], minlength=len(patterns))
-    unpredicted = int(led[led < _PREDICTS * seen].sum())
-    return unpredicted < max(_UNPREDICTED_RUNS, runs / 3)
+    unpredicted = led[(led > 0) & (led < _PREDICTS * seen)]
+    if len(unpredicted) >= _UNPREDICTED_RUNS:
+        return False
+    return bool(unpredicted.sum() < max(_UNPREDICTED_RUNS, runs / 3))
 
 
 def _date_order(lines: Lines) -> str:

@@ -18,7 +18,7 @@ DOUBT_GROUPS = ("doubt_prefix", "doubt_fields", "doubt_context", "doubt_logger")
 GROUPS = (
     *STAMP_GROUPS,
     *DOUBT_GROUPS,
-    *("tag", "tag_digit", "message", "method", "section", "status"),
+    *("tag", "tag_digit", "pid", "message", "method", "section", "status"),
     *("wrapper", "enclosed", "partial", "continued", "thrown", "named"),
 )
 # The groups that appear in a layout, each after the separator that the line puts before it.
@@ -44,7 +44,7 @@ _YEAR, _MONTH, _DAY = r"(?P<year>\d{4})", r"(?P<month>\d{1,2})", r"(?P<day>\d{1,
 _MONTH_NAME = r"(?P<month_name>\p{month})"
 _CLOCK = r"(?P<hour>\d{1,2}) [:.] (?P<minute>\d{1,2}) [:.] (?P<second>\d{1,2})"
 _PACKED_CLOCK = r"(?P<hour>\d{2}) (?P<minute>\d{2}) (?P<second>\d{2})"
-_FRACTION = r"(?: \. (?P<fraction>\d+) | [,:] (?P<millis>\d{1,9}) (?![\d.:]) )?"
+_FRACTION = r"(?: \. (?P<fraction>\d+) | (?: , | : (?!\d+[.:]) ) (?P<millis>\d+) )?"
 _ZONE = r"""
     (?: (?: (?P<zone> Z | [-+] \d{2} (?: :? \d{2} )? )
           | \ (?P<zone> [-+] \d{2} (?: :? \d{2} | (?=\ \[) ) | (?=[A-Z]{3}) \p{zone} )
@@ -61,8 +61,9 @@ _DATE = rf"""
     )"""
 _DATED = rf"""
     (?: (?: \p{{weekday}} ,? \ (?#Day) )? {_DATE} {_CLOCK} {_FRACTION}
-        (?: \ (?P<meridiem>[AP]) M (?!\w) )? {_ZONE} (?: \ {_YEAR} (?=\]|:\ |\ [-\[]) )?
-      | (?P<year>\d{{4}} (?=\d{{4}}) | \d{{2}}) (?P<month>\d{{2}}) (?P<day>\d{{2}}) [-T_ ]?
+        (?: \ (?P<meridiem>[AP]) M (?!\w) )? {_ZONE}
+      | {_YEAR} - {_MONTH} - {_DAY} [T ] (?P<hour>\d{{2}}) : (?P<minute>\d{{2}}) {_ZONE} (?#:s)
+      | (?P<year>\d{{4}} (?=\d{{4}}) | \d{{2}}) (?P<month>\d{{2}}) (?P<day>\d{{2}}) [-T_: ]?
         (?: {_PACKED_CLOCK} | \ ? {_CLOCK} ) {_FRACTION} Z? (?!\d)
     )"""
 _EPOCH = r"(?P<epoch> \d{10} (?: \d{3} ){0,3} ) (?: \. (?P<fraction>\d+) )? (?!\d) (?#epoch)"
@@ -78,43 +79,55 @@ _ISO = rf"{_YEAR} - {_MONTH} - {_DAY} T {_CLOCK} {_FRACTION} {_ZONE}"
 _SEPARATOR = r"(?: [ \t]* \| [ \t]* | [ \t]+ (?: -{1,3} [ \t]+ )? | [,:;] [ \t]* | (?=\[) )"
 _BRACKETS = r"\[ [^][]* (?: \[ [^][]* \] [^][]* )* \]"
 _NAME = r"[A-Za-z_] [\w$./-]*"
-_DOTTED_NAME = r"[A-Za-z_] [\w$]* (?: (?: \. | :: ) [\w$\[\]/-]+ )+"
+_DOTTED_NAME = r"[A-Za-z_] [\w$]* (?: (?: \. | :: ) (?: [\w$-]+ | \[ [^]]* \] ) )+"
+_SOURCE_FILE = r"[\w/-]+ \. (?: cc? | cpp | h | go | py | rs | js | java ) (?!\w)"
 _CODE_LINE = r"(?: (?: : [A-Za-z_<] [\w<>]* )? [:@] \d+ | \( [^()]* \) | \[ \d+ \] )?"
-_LEVEL_WORD = r"\p{level} \d? (?= [] \t:|,;>[] | (?!.) )"
+_LEVEL_WORD = r"\p{level} \d? (?= [] \t:|,;>[/] | (?!.) )"
 _LEVEL = rf"""
-    (?: [<[] \ * (?: \w* : )? {_LEVEL_WORD} \ * []>] (?# [level]) | {_LEVEL_WORD} (?# level) )"""
+    (?: [<[] \ * (?: [\w -]* [:/] )? {_LEVEL_WORD} \ * []>] (?# [level])
+      | (?: [a-z]+ \. (?=[A-Z]+:) )? (?= [A-Z]{{3}} | \p{{usual_level}} ) {_LEVEL_WORD}
+        (?: (?: / [\w-]+ )? \] )? (?!/) (?# level)
+    )"""
 _LOUD_LEVEL = rf"(?= [<[] | [A-Z]{{3}} ) {_LEVEL}"
 _FIELD = rf"""
-    (?: {_BRACKETS} | (?P<tag> [A-Za-z_] [A-Za-z_$.]* ) {_CODE_LINE} (?=[ \t|,])
-      | [^][ \t|]+ (?: \ \( [^()]* \) )? )"""
+    (?: {_BRACKETS} (?: @ \S+ )? | (?P<tag> [A-Za-z_] [A-Za-z_$.]* ) {_CODE_LINE} (?=[ \t|,])
+      | [^][ \t|]+ (?: \[ [^]]* \] \S* )? (?: \ \( [^()]* \) )? )"""
 
 _HOST = r"[\w#] [\w#.@/-]* (?: : [\w:]+ )?"
 _PROGRAM = rf"""
-    (?: (?P<tag> [^][ \t:(]+ (?: \ [A-Za-z][\w.-]* ){{0,3}} ) (?: \( [^()]* \) )? \[ \d+ \]
-        (?: \ \( [^()]* \) )?
+    (?: (?P<tag> [^][ \t:(]+ (?: \ [A-Za-z][\w.-]* ){{0,3}} ) (?: \( [^()]* \) )?
+        \[ (?P<pid>\d+) \]        (?: \ \( [^()]* \) )?
       | (?P<tag> \(? [^][ \t:(]+ ) (?: \( [^()]* \) | \ \d [\d.]* )?
     ) : {_GAP_OR_END}"""
 _SYSLOG = rf"""
-    {_GAP} {_HOST} \ (?: --\ )?
+    {_GAP} (?: {_HOST} \ + (?: --\ )? | (?= [\w./-]+ \[ \d+ \] : ) )
     (?: (?!(?=[A-Z]{{3}}) {_LEVEL_WORD}) {_PROGRAM}
-      | (?= last\ message\ repeated | MARK\ -- | ---\ last )
+      | (?= last\ message\ repeated | exiting\ on\ signal | MARK\ -- | ---\ last )
     ) (?# host program:)"""
 
 _CONTEXT = rf"(?: {_BRACKETS} | \( [^()]* \) | \d+ (?: \# \d+ : (?: \ \* \d+ )? )? (?=[ \t|]) )"
-_LOGGER_END = r"(?: \ * : | \ + - | \ * \| ) (?: [ \t]+ | (?!.) )"
+_LOGGER_END = rf"(?: (?: \ * : | \ + - | \] ) {_GAP_OR_END} | \ * \| )"
 _AFTER_LEVEL = rf"""
     {_SEPARATOR}?
     (?: (?: {_CONTEXT} {_SEPARATOR} ){{0,3}}
-        (?P<tag>{_DOTTED_NAME}) {_CODE_LINE} {_LOGGER_END}
-      | \d+ \# \d+ : \ (?: \* \d+ \ )?
+        (?: {_SOURCE_FILE} | (?P<tag>{_DOTTED_NAME}) ) {_CODE_LINE} {_LOGGER_END}
+      | : \  | \d+ \# \d+ : \ (?: \* \d+ \ )?
       | (?P<doubt_context>) (?: {_CONTEXT} {_SEPARATOR} ){{0,4}}
         (?P<doubt_logger>)
-        (?: (?P<tag>{_NAME}) {_CODE_LINE} (?: {_LOGGER_END} | \ {{2,}} | \t )
+        (?: (?: {_SOURCE_FILE} | (?! [A-Z]+ \d ) (?P<tag>{_NAME}) ) {_CODE_LINE}
+            (?: {_LOGGER_END} | \ {{2,}} | \t )
           | (?P<tag>{_DOTTED_NAME}) \ (?: {_BRACKETS} \ )?
         )?
     )"""
+_LEVEL_AND_LOGGER = rf"(?=[A-Z]{{4}}) \p{{level}} : (?P<tag>{_NAME}) : (?#level:logger:)"
+# No message starts like this: a pid and a level, or a level and a class.
+_SURELY_FIELDS = rf"""
+    \ \[ \p{{level}} \] \ \d+ \#
+    | \ \[ [\d-]+ \] \ (?: \S+ \ )? (?=[A-Z]{{3}}) \p{{level}} : [ ]{{2}}
+    | \ + (?=[A-Z]{{4}}) \p{{level}} \ + (?: {_BRACKETS} \ )? {_DOTTED_NAME} : [ ]"""
 _FIELDS = rf"""
-    (?: (?: \ + - (?=\ ) (?# -) | \ * (?=\|) (?# |) | (?=\ \[) (?! \ {_LEVEL} ) (?# [id]) )?
+    (?: : {_LEVEL_AND_LOGGER}
+      | (?: \ + - (?=\ ) (?# -) | \ * (?=\|) (?# |) | (?=\ \[) (?! \ {_LEVEL} ) (?# [id]) )?
         (?: {_SEPARATOR} {_LEVEL}
           | (?! {_SYSLOG} ) (?: {_SEPARATOR} {_FIELD} ){{1,4}}? {_SEPARATOR} {_LOUD_LEVEL}
         ) {_AFTER_LEVEL}
@@ -131,7 +144,7 @@ _PRIORITY = r"(?: < \d{1,3} > )?"
 _STAMPED = rf"""
     {_PRIORITY} \ * (?: {_LOUD_LEVEL} :? \ + (?: \[ [^]\d]* \] \ )? | [DIWEFA] , \ )?
     [([]? {_STAMP} (?: \ \# \d+ (?=\]) )? (?: [])] | (?= [ \t|,;:[] | {_END} ) )
-    (?P<doubt_fields>) (?: {_FIELDS} )?"""
+    (?: : (?=\ ) )? (?: (?= {_SURELY_FIELDS} ) | (?P<doubt_fields>) ) (?: {_FIELDS} )?"""
 _UPTIME = rf"{_PRIORITY} \[ \ * (?P<epoch>\d{{1,9}}) \. (?P<fraction>\d{{6}}) \] (?#[uptime])"
 _RFC_5424 = rf"""
     < \d{{1,3}} > \d \ (?: {_ISO} | - ) \ \S+ \ (?P<tag>\S+) \ \S+ \ \S+
@@ -142,15 +155,18 @@ _KLOG = rf"""
 _REDIS = rf"""
     (?: \d+ : [A-Z] | \[ \d+ \] ) \ (?#pid:role) {_DAY} \ {_MONTH_NAME} \ (?: {_YEAR} \ )?
     {_CLOCK} {_FRACTION} \ [-.*\#] (?=\ )"""
-_PYTHON_DEFAULT = rf"(?=[A-Z]{{4}}) \p{{level}} : (?P<tag>{_NAME}) : (?#level:logger:)"
 _ACCESS = rf"""
     (?: [^[ ]+ \ ){{3,5}} \[ (?#client user )
     {_DAY} / {_MONTH_NAME} / {_YEAR} [: ] {_CLOCK} {_FRACTION} {_ZONE} \] \ (?# "request" status)
     (?= " (?: (?P<method>[A-Z]+) \ / (?: (?P<section>[A-Za-z_-]+) (?=[/? ]) )? )? {_QUOTED} "
         \ (?P<status>\d{{3}}) \ )"""
-# Only a first field that is no plain word can come before a stamp.
+# Fields may come before a stamp, unless they read like a sentence that mentions a time.
+_PREPOSITION = (
+    r"(?: at | on | since | until | from | to | by | of | is | was | before | after ) [ ]"
+)
 _PREFIX = rf"""
-    (?! [A-Z]? [a-z]+ [ ,:] ) (?: [^ :]+ : (?=\w) | (?: (?: {_EPOCH} \ | \S+ \ ) ){{1,4}}? )"""
+    (?! [A-Z]? [a-z]+ [ ,:] )
+    (?: \ * [^ :]+ : (?=\w) | (?: {_EPOCH} \ | (?!{_PREPOSITION}) \S+ \ ){{1,4}}? ) (?#...)"""
 
 _TIME_KEY = r"(?: @? timestamp | time | ts | t | datetime | date | asctime | @t )"
 _MESSAGE_KEY = r"(?: msg | message | MESSAGE | event | @mt? )"
@@ -191,13 +207,14 @@ _THROWN = rf"""
       | (?P<named> \w+ \. | [A-Z] [a-z]+ [A-Z] | Exception ) )"""
 
 LINE = rf"""
-      (?: {_CRI} | {_CONTAINER} ) (?P<wrapper>)
-    | {_STAMPED} | {_UPTIME} | {_RFC_5424} | {_KLOG} | {_REDIS} | {_PYTHON_DEFAULT}
+      (?: (?= \S+ \ std ) {_CRI} | (?= \S+ \ + \| | \[ p ) {_CONTAINER} ) (?P<wrapper>)
+    | {_STAMPED} | {_UPTIME} | {_RFC_5424} | {_KLOG} | {_REDIS} | {_LEVEL_AND_LOGGER}
     | {_LOGFMT} | {_JSON} | {_ACCESS}
     | (?= (?P<continued>{_CONTINUED}) | {_THROWN} )
     | {_PREFIX} {_DATED} {_FIELDS}
+    | (?= (?: node = \S+ \ )? type = \S+ \ msg = audit \( {_EPOCH} )
     | (?P<doubt_prefix>)
       (?: (?P<tag>{_NAME}) \ + \| \ ? (?#container| ) (?P<wrapper>)
-        | {_PREFIX} (?: {_EPOCH} | \[? {_DATED} \]? ) (?=\ )
+        | {_PREFIX} (?: {_EPOCH} | \[? {_DATED} \]? ) :? \ (?=.)
       )?
 """

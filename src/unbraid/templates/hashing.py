@@ -11,19 +11,27 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from unbraid.core.arrays import Bytes, Codes, Hashes, Ints, offsets_of
-from unbraid.core.kernels import kernel, subkernel
+from unbraid.core.inlining import inlined
+from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
 
+# An unsigned index spares Numba the check for a negative one.
+index = np.uint64
+
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+# The bits of a digit that a hash ignores.
+EXACT, DIGITS_ALIKE = np.uint64(0), np.uint64(0x0F)
+
 _EACH_BYTE = 0x0101010101010101
 _ZEROS = np.uint64(ord("0") * _EACH_BYTE)
 _LOW_BITS = np.uint64(0x7F * _EACH_BYTE)
 _PAST_NINE = np.uint64((0x80 - 10) * _EACH_BYTE)
 _HIGH_BIT = np.uint64(0x80 * _EACH_BYTE)
-_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -40,27 +48,34 @@ def _load_unaligned(typing_context: Any, data: Any, start: Any) -> Any:
 _load_eight: Any = _load_unaligned
 
 
-@subkernel
+@inlined
 def load_word(data: Bytes, start: int, end: int) -> np.uint64:
     """Up to eight bytes of `data[start:end]` as a little-endian integer."""
     count = min(end - start, 8)
     word = np.uint64(0)
     if start + 8 <= len(data):
-        word = _load_eight(data, start) & _FIRST_BYTES[count]
+        word = _load_eight(data, start) & FIRST_BYTES[count]
     else:
-        for index in range(count):
-            word |= np.uint64(data[start + index]) << np.uint64(8 * index)
+        for offset in range(count):
+            word |= np.uint64(data[start + offset]) << np.uint64(8 * offset)
     return word
 
 
-@subkernel
+@inlined
+def first_byte_below(word: np.uint64, limit: int) -> int:
+    """The place of a word's first byte that is less than `limit` (at most 128), or 8."""
+    flags = (word - np.uint64(limit) * np.uint64(_EACH_BYTE)) & ~word & _HIGH_BIT
+    return int(np.int64(trailing_zeros(flags))) >> 3
+
+
+@inlined
 def mix(state: np.uint64, word: np.uint64) -> np.uint64:
     state = (state ^ word) * GOLDEN
     state = (state ^ (state >> np.uint64(32))) * GOLDEN
     return state ^ (state >> np.uint64(29))
 
 
-@subkernel
+@inlined
 def _level_digits(word: np.uint64, bits: np.uint64) -> np.uint64:
     """`word` with `bits` cleared in each byte that is a digit."""
     apart = word ^ _ZEROS
@@ -68,19 +83,23 @@ def _level_digits(word: np.uint64, bits: np.uint64) -> np.uint64:
     return word & ~((digits >> np.uint64(7)) * bits)
 
 
-@subkernel
+@inlined
+def shape_word(data: Bytes, start: int, end: int) -> np.uint64:
+    """Like `load_word`, with every digit a zero."""
+    return _level_digits(load_word(data, start, end), DIGITS_ALIKE)
+
+
+@inlined
 def hash_span(data: Bytes, start: int, end: int, ignored_digit_bits: np.uint64) -> np.uint64:
     state = np.uint64(end - start) * GOLDEN
     while start + 8 < end:
-        state = mix(state, _level_digits(_load_eight(data, start), ignored_digit_bits))
+        state = (state ^ _level_digits(_load_eight(data, start), ignored_digit_bits)) * GOLDEN
+        state ^= state >> np.uint64(29)
         start += 8
     return mix(state, _level_digits(load_word(data, start, end), ignored_digit_bits))
 
 
-EXACT, DIGITS_ALIKE = np.uint64(0), np.uint64(0x0F)
-
-
-@subkernel
+@inlined
 def slot_of(keys: Hashes, key: np.uint64) -> int:
     """Where a key (never 0) is or would go, in an open-addressed table from `empty_table`."""
     last = len(keys) - 1
@@ -96,30 +115,33 @@ def empty_table(entries: int) -> tuple[Hashes, Codes]:
     return np.zeros(size, np.uint64), np.empty(size, np.int32)
 
 
+def hash_texts(texts: Texts, ignored_digit_bits: np.uint64 = EXACT) -> Hashes:
+    hashes = np.empty(len(texts), np.uint64)
+    _hash_spans(texts.data, texts.starts, texts.ends, ignored_digit_bits, hashes)
+    return hashes
+
+
+@kernel
+def _hash_spans(
+    data: Bytes, starts: Ints, ends: Ints, ignored_digit_bits: np.uint64, hashes: Hashes
+) -> None:
+    for row in range(len(starts)):
+        hashes[row] = hash_span(data, starts[row], ends[row], ignored_digit_bits)
+
+
 def number_distinct(texts: Texts, ignored_digit_bits: np.uint64 = EXACT) -> tuple[Ints, Ints]:
     """Each text's number, in order of first appearance, and the row where each first appears."""
     numbers, firsts = np.empty((2, len(texts)), np.int64)
     keys, values = empty_table(len(texts))
-    count = _number_distinct(
-        texts.data, texts.starts, texts.ends, ignored_digit_bits, keys, values, numbers, firsts
-    )
+    count = _number_hashes(hash_texts(texts, ignored_digit_bits), keys, values, numbers, firsts)
     return numbers, firsts[:count]
 
 
 @kernel
-def _number_distinct(
-    data: Bytes,
-    starts: Ints,
-    ends: Ints,
-    ignored_digit_bits: np.uint64,
-    keys: Hashes,
-    values: Codes,
-    numbers: Ints,
-    firsts: Ints,
-) -> int:
+def _number_hashes(hashes: Hashes, keys: Hashes, values: Codes, numbers: Ints, firsts: Ints) -> int:
     count = 0
-    for row in range(len(starts)):
-        key = hash_span(data, starts[row], ends[row], ignored_digit_bits) | np.uint64(1)
+    for row in range(len(hashes)):
+        key = hashes[row] | np.uint64(1)
         slot = slot_of(keys, key)
         if keys[slot] == 0:
             keys[slot], values[slot], firsts[count] = key, count, row

@@ -10,7 +10,7 @@ import numpy as np
 from unbraid.core.arrays import Bytes, Hashes, Ints
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
-from unbraid.templates.hashing import EXACT, hash_span
+from unbraid.templates.hashing import hash_texts
 
 # Shorter values, such as ports and sizes, coincide by chance.
 MIN_ID_LENGTH = 7
@@ -42,13 +42,14 @@ def find_ids(messages: Texts) -> Ids:
     [9, 10]
     """
     room = int((messages.ends - messages.starts + 1).sum()) // (MIN_ID_LENGTH + 1)
-    hashes, places = np.empty(room, np.uint64), np.empty((3, room), np.int64)
-    count = _find_ids(messages.data, messages.starts, messages.ends, hashes, places)
-    return Ids(hashes[:count].copy(), *places[:, :count].copy())
+    places = np.empty((3, room), np.int64)
+    count = _find_ids(messages.data, messages.starts, messages.ends, places)
+    lengths, rows, starts = places[:, :count].copy()
+    return Ids(hash_texts(Texts(messages.data, starts, starts + lengths)), lengths, rows, starts)
 
 
 @kernel
-def _find_ids(data: Bytes, starts: Ints, ends: Ints, hashes: Hashes, places: Ints) -> int:
+def _find_ids(data: Bytes, starts: Ints, ends: Ints, places: Ints) -> int:
     count = 0
     for row in range(len(starts)):
         position, end = starts[row], ends[row]
@@ -63,7 +64,6 @@ def _find_ids(data: Bytes, starts: Ints, ends: Ints, hashes: Hashes, places: Int
                 if _TRAITS[data[position - 1]] != _JOINER:
                     stop = position
             if traits & _DIGIT and stop - start >= MIN_ID_LENGTH:
-                hashes[count] = hash_span(data, start, stop, EXACT)
                 places[0, count], places[1, count], places[2, count] = stop - start, row, start
                 count += 1
     return count

@@ -12,6 +12,7 @@ from unbraid.core.errors import LimitError
 from unbraid.core.events import Wording
 from unbraid.core.texts import Texts
 from unbraid.templates.dialect import Dialect
+from unbraid.templates.free_text import cut_free_text
 from unbraid.templates.hashing import pack, unpack
 from unbraid.templates.merging import generalize
 from unbraid.templates.model import Templates
@@ -19,6 +20,7 @@ from unbraid.templates.records import Records
 from unbraid.templates.trie import Trie
 
 MAX_TEMPLATES = 200_000
+MAX_TEMPLATE_BYTES = 64 << 20
 # New patterns wait until there are this many. More give better evidence and a longer pause.
 _FOLD_AT = 4096
 # Evenly spaced messages are kept as examples: at least half this many, each cut to this length.
@@ -68,9 +70,6 @@ class TemplateLearner:
         done = 0
         while done < len(records):
             done = self._add_until_fold(records, done, codes)
-        counts = np.bincount(codes, minlength=len(self._counts))
-        counts[: len(self._counts)] += self._counts
-        self._counts = counts
         self._sample.add(records.messages, codes)
         return codes
 
@@ -92,34 +91,44 @@ class TemplateLearner:
 
     def _add_until_fold(self, records: Records, start: int, codes: Codes) -> int:
         """Code the records from `start` to the next fold or the end, and say where that is."""
-        numbers = records.pattern_numbers
-        forms = self._trie.match(records.patterns)
-        pattern_codes = np.append(self._code_of_form, UNKNOWN)[forms]
-        strays = np.flatnonzero(forms == UNKNOWN)
-        stop, room = len(records), max(_FOLD_AT, len(self._forms) // 2)
-        if len(strays):
-            first_rows = np.full(len(forms), len(records))
-            first_rows[numbers[start:][::-1]] = np.arange(len(records) - 1, start - 1, -1)
-            strays = strays[first_rows[strays] < len(records)]
-            strays = strays[np.argsort(first_rows[strays])][:room]
-            # No more than `room` can be waiting, so at least the last of these fills it.
-            for number, pattern in zip(strays, unpack(records.patterns.take(strays)), strict=True):
-                if pattern not in self._waiting:
-                    self._waiting[pattern] = len(self._form_of_code) + len(self._waiting)
-                    self._examples += _examples(records.messages, first_rows[[number]])
-                pattern_codes[number] = self._waiting[pattern]
-                if len(self._waiting) == room:
-                    stop = int(first_rows[number]) + 1
-                    break
-        codes[start:stop] = pattern_codes[numbers[start:stop]]
+        numbers, stop = records.pattern_numbers[start:], len(records) - start
+        pattern_codes = np.append(self._code_of_form, UNKNOWN)[self._trie.match(records.patterns)]
+        room = max(_FOLD_AT, len(self._forms) // 2)
+        strays = np.flatnonzero(pattern_codes == UNKNOWN)
+        first_rows = records.pattern_firsts
+        if start:
+            first_rows = np.full(len(pattern_codes), stop)
+            first_rows[numbers[::-1]] = np.arange(stop - 1, -1, -1)
+            strays = strays[first_rows[strays] < stop]
+            strays = strays[np.argsort(first_rows[strays])]
+        # Each stray is waiting already or takes up room, so no more than these come before a fold.
+        strays, new = strays[:room], []
+        for number, pattern in zip(
+            strays.tolist(), unpack(records.patterns.take(strays)), strict=True
+        ):
+            if pattern not in self._waiting:
+                self._waiting[pattern] = len(self._form_of_code) + len(self._waiting)
+                new.append(number)
+            pattern_codes[number] = self._waiting[pattern]
+            if len(self._waiting) == room:
+                stop = int(first_rows[number]) + 1
+                break
+        self._examples += _examples(records.messages, start + first_rows[new])
+        codes[start : start + stop] = pattern_codes[numbers[:stop]]
+        counts = np.zeros(len(self._form_of_code) + len(self._waiting), np.int64)
+        counts[: len(self._counts)] = self._counts
+        self._counts = counts + np.bincount(codes[start : start + stop], minlength=len(counts))
         if len(self._waiting) == room:
             self._fold()
-        return stop
+        return start + stop
 
     def _fold(self) -> None:
         old_count = len(self._forms)
         patterns = [*self._forms, *self._waiting]
-        general = list(dict.fromkeys(generalize(patterns)))
+        coded = len(self._form_of_code)
+        counts = np.bincount(self._form_of_code, self._counts[:coded], old_count).tolist()
+        counts += self._counts[coded:].tolist()
+        general = list(dict.fromkeys(cut_free_text(generalize(patterns), counts)))
         # Where forms overlap, the trie has the last word; one that it never picks is dropped.
         picks = Trie(general).match(pack(patterns))
         picked, firsts, ranks = np.unique(picks, return_index=True, return_inverse=True)
@@ -131,9 +140,10 @@ class TemplateLearner:
         self._code_of_form = np.unique(self._form_of_code, return_index=True)[1].astype(np.int32)
         self._trie = Trie(self._forms)
         self._waiting = {}
-        if len(self._forms) > MAX_TEMPLATES:
+        if len(self._forms) > MAX_TEMPLATES or sum(map(len, self._forms)) > MAX_TEMPLATE_BYTES:
             raise LimitError(
-                f"These messages have over {MAX_TEMPLATES:,} different wordings, so they are "
+                f"These messages have over {MAX_TEMPLATES:,} different wordings (or "
+                f"{MAX_TEMPLATE_BYTES >> 20} MB of them), so they are "
                 "hardly a log; check that the right file or column was given."
             )
 

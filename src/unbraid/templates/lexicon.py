@@ -3,17 +3,27 @@
 import numpy as np
 
 from unbraid.core.arrays import Bytes, Hashes, Ints
-from unbraid.core.kernels import subkernel
+from unbraid.core.inlining import inlined
 from unbraid.templates.hashing import GOLDEN, load_word
 
-LEVEL, MONTH, WEEKDAY, ZONE, UNIT = 1, 2, 4, 8, 16
-KINDS = {"level": LEVEL, "month": MONTH, "weekday": WEEKDAY, "zone": ZONE}
+LEVEL, USUAL_LEVEL, MONTH, WEEKDAY, ZONE, UNIT = (1 << bit for bit in range(6))
+KINDS = {
+    "level": LEVEL,
+    "usual_level": USUAL_LEVEL,
+    "month": MONTH,
+    "weekday": WEEKDAY,
+    "zone": ZONE,
+}
 VALUE_SHIFT = 8
 
-_LEVELS = """
-    trace debug verbose info information informational notice note log system success warn warning
-    err error severe failure crit critical alert emerg emergency fatal panic dpanic fine finer
-    finest config trc dbg vrb inf wrn ftl debu erro fata detail hint statement context
+_USUAL_LEVELS = """
+    trace debug verbose info information notice warn warning err error severe crit critical alert
+    emerg fatal panic dpanic
+"""
+# These count only in capitals or in brackets.
+_OTHER_LEVELS = """
+    note log system success failure emergency fine finer finest config trc dbg vrb inf wrn ftl
+    debu erro fata detail hint statement context
 """
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -55,7 +65,8 @@ _ZONES = {
 
 # Each word's kind, and above it a value: the month's number or the zone's minutes.
 WORDS = {
-    **dict.fromkeys(_LEVELS.split(), LEVEL),
+    **dict.fromkeys(_USUAL_LEVELS.split(), LEVEL | USUAL_LEVEL),
+    **dict.fromkeys(_OTHER_LEVELS.split(), LEVEL),
     **dict.fromkeys(_UNITS.split(), UNIT),
     **{name[:length]: WEEKDAY for name in _WEEKDAYS.split() for length in (3, 9)},
     **{
@@ -87,7 +98,7 @@ def _build_table() -> tuple[Hashes, Ints]:
 _KEYS, _MEANINGS = _build_table()
 
 
-@subkernel
+@inlined
 def look_up(data: Bytes, start: int, end: int) -> int:
     """The entry of `WORDS` with this length and these first eight letters in any case, or 0."""
     key = (load_word(data, start, end) & _UPPER_CASE) * GOLDEN + np.uint64(end - start)

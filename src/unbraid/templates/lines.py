@@ -1,7 +1,6 @@
 """Parse lines one by one, with no regard to their neighbors.
 
-Most lines differ from an earlier one only in their digits. Lines are therefore numbered by that
-shape first, at a few bytes a cycle, and only one line of each shape is parsed and masked.
+Most lines have the shape of an earlier one, and only one line of each shape is parsed and masked.
 """
 
 from __future__ import annotations
@@ -14,9 +13,10 @@ import numpy as np
 from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.texts import Texts
 from unbraid.templates.cleaning import cleaned
-from unbraid.templates.hashing import DIGITS_ALIKE, number_distinct
+from unbraid.templates.hashing import number_distinct
 from unbraid.templates.headers import MESSAGE, Doubt, Headers, find_headers
 from unbraid.templates.masking import mask
+from unbraid.templates.shapes import number_shapes
 from unbraid.templates.times import read_times
 
 LINE_FEED, _CARRIAGE_RETURN = 10, 13
@@ -44,8 +44,10 @@ class Lines:
 
     @classmethod
     def parse(cls, raw: Texts, headers_end_at: Collection[Doubt]) -> Lines:
-        texts = cleaned(raw)
-        shapes, firsts = number_distinct(texts, DIGITS_ALIKE)
+        shapes, firsts = number_shapes(raw)
+        texts = cleaned(raw, firsts)
+        if texts is not raw:
+            shapes, firsts = number_shapes(texts)
         return cls(texts, shapes, find_headers(texts.take(firsts), headers_end_at))
 
     def take(self, rows: Ints | Bools) -> Lines:
@@ -68,7 +70,8 @@ class Lines:
         joined = continued.copy()
         joined[1:] |= self.has("partial")[:-1]
         joined[1:] |= (thrown[1:] & headed[:-1]) | ((thrown | named)[1:] & follows[:-1])
-        return joined
+        # A line with a stamp of its own is an event, whatever its message looks like.
+        return joined & (self.has("wrapper") | ~self.has("enclosed"))
 
     def times(self, date_order: str) -> tuple[Ints, Bytes]:
         return read_times(self.texts, self.shapes, self.headers.spans, date_order)
@@ -78,8 +81,8 @@ class Lines:
         offsets = [spans[:, side].astype(np.int64)[self.shapes] for side in (MESSAGE, MESSAGE + 1)]
         return Texts(self.texts.data, starts + offsets[0], starts + offsets[1])
 
-    def patterns(self) -> tuple[Texts, Ints]:
-        """The distinct patterns in order of first appearance, and each line's number among them."""
+    def patterns(self) -> tuple[Texts, Ints, Ints]:
+        """The distinct patterns in order, each line's number among them, and their first lines."""
         rows = np.arange(len(self.shapes))
         firsts = np.zeros(len(self.headers.spans), np.int64)
         firsts[self.shapes[::-1]] = rows[::-1]
@@ -94,4 +97,4 @@ class Lines:
         )
         numbers, distinct = number_distinct(patterns)
         rows[masked] = numbers
-        return patterns.take(distinct), rows[stand_ins]
+        return patterns.take(distinct), rows[stand_ins], masked[distinct]

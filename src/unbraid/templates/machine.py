@@ -7,6 +7,7 @@ however many formats it knows. The syntax is that of verbose `re` patterns, exce
 - nothing matches a line feed;
 - a group's name may be used many times;
 - `\p{level}` is a whole word of that kind in the lexicon;
+- at an empty group the matcher pauses, and never backtracks past it;
 - `(?#text)` is a label, reported along with the groups that the match passed through.
 """
 
@@ -17,18 +18,23 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Bytes, Codes, Ints
-from unbraid.core.kernels import subkernel
+from unbraid.core.inlining import inlined
+from unbraid.templates.hashing import index
 from unbraid.templates.lexicon import KINDS, look_up
 
 # Lines built to backtrack without end are given up on, as having no header.
 MAX_STEPS = 4096
+MARK_UNIT = 1 << 40
+# The first instruction. A plain 0 would make Numba compile the matcher a second time.
+BEGIN: Any = np.int64(0)
 
-_RUN, _MARK, _JUMP, _SPLIT, _LOOK, _WORD, _AGREE, _REFUSE, _FAIL, _ACCEPT = range(10)
+_RUN, _MARK, _JUMP, _SPLIT, _LOOK, _WORD, _AGREE, _REFUSE, _FAIL, _PAUSE, _ACCEPT = range(11)
 _UNBOUNDED = 1 << 30
 _ANY_BYTE = (1 << 256) - 1
 _LINE_FEED = 10
@@ -42,6 +48,7 @@ _TOKEN = re.compile(
 
 # An operation and two numbers. Jumps are relative, so that pieces of code can be joined freely.
 Instruction = tuple[int, int, int, int]
+_PAUSE_HERE = (_PAUSE, 0, 0, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +56,9 @@ class Program:
     """A compiled pattern.
 
     Attributes:
-        code: One row per instruction: the operation and its two arguments.
-        choices: By instruction and next byte: for a run, whether it takes the byte; for a split,
-            the first alternative that could.
+        code: Four numbers per instruction: the operation, two arguments and the next instruction.
+        choices: 256 per instruction, by next byte. For a run, whether it takes the byte. For a
+            split, the first split that has two ways to take it, or else the one way, inverted.
         labels: The labels' texts. Group `g` marks its ends as `2g` and `2g + 1`, label `k` as `~k`.
     """
 
@@ -63,10 +70,11 @@ class Program:
 def compile_pattern(pattern: str, groups: Sequence[str]) -> Program:
     parser = _Parser(pattern, groups)
     instructions = [*parser.alternatives()[0], (_ACCEPT, 0, 0, 0)]
-    code = np.array([instruction[:3] for instruction in instructions], np.int32)
+    landings = _landings(instructions)
+    code = np.array([(*step[:3], landings[at + 1]) for at, step in enumerate(instructions)])
     jumps = np.isin(code[:, 0], (_SPLIT, _JUMP, _LOOK, _AGREE, _REFUSE))
-    code[jumps, 1] += np.flatnonzero(jumps).astype(np.int32)
-    return Program(code, _choices(instructions), parser.labels)
+    code[jumps, 1] += np.flatnonzero(jumps)
+    return Program(code.astype(np.int32).ravel(), _choices(instructions, landings), parser.labels)
 
 
 class _Parser:
@@ -110,7 +118,7 @@ class _Parser:
             return [(_LOOK, size + 2, 0, 0), *body, (_REFUSE, 1, 0, 0)]
         if token != "(?:":
             mark = 2 * self._groups.index(token[4:-1])
-            body = [(_MARK, mark, 0, 0), *body, (_MARK, mark + 1, 0, 0)]
+            body = [(_MARK, mark, 0, 0), *body, (_MARK, mark + 1, 0, 0) if body else _PAUSE_HERE]
         return _repeated(body, repeat)
 
 
@@ -143,8 +151,17 @@ def _byte_set(token: str) -> int:
     return sum(1 << member[0] for member in members) & ~(1 << _LINE_FEED)
 
 
-def _choices(instructions: list[Instruction]) -> NDArray[np.int16]:
-    """Work back from the end, finding the bytes that a match could begin with at each step."""
+def _landings(instructions: list[Instruction]) -> list[int]:
+    """Each instruction's own place, or for a jump, where the jumps from it lead."""
+    landings = list(range(len(instructions) + 1))
+    for at, (operation, offset, _, _) in reversed(list(enumerate(instructions))):
+        if operation == _JUMP:
+            landings[at] = landings[at + offset]
+    return landings
+
+
+def _viable_bytes(instructions: list[Instruction]) -> list[int]:
+    """For each instruction, the bytes that the rest of a match could begin with, one bit each."""
     viable = [_ANY_BYTE] * (len(instructions) + 1)
     for at, (operation, first, _, members) in reversed(list(enumerate(instructions))):
         if operation in (_RUN, _WORD):
@@ -156,70 +173,100 @@ def _choices(instructions: list[Instruction]) -> NDArray[np.int16]:
         elif operation == _LOOK:
             agrees = instructions[at + first - 1][0] == _AGREE
             viable[at] = viable[at + 1] & viable[at + first + 1] if agrees else viable[at + first]
-    sets = b"".join(
-        (viable[at + 1] if operation == _SPLIT else members).to_bytes(32, "little")
-        for at, (operation, _, _, members) in enumerate(instructions)
-    )
-    bits = np.unpackbits(np.frombuffer(sets, np.uint8), bitorder="little")
-    choices = bits.reshape(-1, 256).astype(np.int16)
-    for at, (operation, first, _, _) in reversed(list(enumerate(instructions))):
+    return viable
+
+
+def _choices(instructions: list[Instruction], landings: list[int]) -> NDArray[np.int16]:
+    def as_table(sets: list[int]) -> NDArray[np.uint8]:
+        packed = np.frombuffer(b"".join(bits.to_bytes(32, "little") for bits in sets), np.uint8)
+        return np.unpackbits(packed, bitorder="little").reshape(-1, 256)
+
+    choices = as_table([members for *_, members in instructions]).astype(np.int16)
+    viable = as_table(_viable_bytes(instructions))
+
+    def going_to(target: int, source: int) -> NDArray[np.int16] | int:
+        skips_ahead = target > source and instructions[target][0] == _SPLIT
+        return choices[target] if skips_ahead else ~target
+
+    for at, (operation, offset, _, _) in reversed(list(enumerate(instructions))):
         if operation == _SPLIT:
-            other = choices[at + first] if instructions[at + first][0] == _SPLIT else at + first
-            choices[at] = np.where(choices[at], at, other)
-    return choices
+            this, other = landings[at + 1], landings[at + offset]
+            if_viable = np.where(viable[other], at, going_to(this, at))
+            choices[at] = np.where(viable[this], if_viable, going_to(other, at))
+    return choices.ravel()
 
 
-@subkernel
+@inlined
 def match(
-    data: Bytes, position: int, end: int, code: Codes, choices: NDArray[np.int16], work: Ints
-) -> tuple[int, int]:
-    """Match at `position`, and return where the match ends and how many marks it passed.
+    data: Bytes,
+    position: int,
+    end: int,
+    at: int,
+    code: Codes,
+    choices: NDArray[np.int16],
+    work: Ints,
+) -> tuple[int, int, int, int]:
+    """Match from `position` and instruction `at`, up to the end or the next pause.
 
-    Row `i` of `work`, shaped (MAX_STEPS, 5), gets the i-th mark and its position. The other three
-    columns are the stack of alternatives. No match is reported as an empty one.
+    Returns where the match ends, how many marks it passed, the instruction to go on from (or
+    `BEGIN`), and the last position it looked at. No match is reported as an empty one. The first
+    third of `work` gets each mark, times `MARK_UNIT`, plus its position; the rest is the stack.
     """
-    start = position
-    at = depth = marks = 0
+    start = reach = position
+    depth = marks = 0
     for _ in range(MAX_STEPS):
-        operation, first = code[at, 0], code[at, 1]
-        failed = False
+        step = index(4 * at)
+        operation, first = code[step], code[step + index(1)]
         if operation == _RUN:
-            least, stop = position + first, min(end, position + code[at, 2])
-            while position < stop and choices[at, data[position]]:
+            least, stop = position + first, min(end, position + code[step + index(2)])
+            while position < stop and choices[index(256 * at + data[index(position)])]:
                 position += 1
-            failed = position < least
+            if position >= least:
+                at = code[step + index(3)]
+                continue
         elif operation == _MARK:
-            work[marks, 0], work[marks, 1] = first, position
+            work[index(marks)] = first * MARK_UNIT + position
             marks += 1
+            at = code[step + index(3)]
+            continue
         elif operation == _JUMP:
-            at = first - 1
+            at = first
+            continue
         elif operation <= _LOOK:
             if operation == _SPLIT:
-                at = choices[at, data[position] if position < end else _LINE_FEED]
-                if code[at, 0] != _SPLIT:
+                byte = data[index(position)] if position < end else _LINE_FEED
+                at = choices[index(256 * at + byte)]
+                if at < 0:  # The only alternative that could take this byte.
+                    at = ~at
                     continue
-            work[depth, 2], work[depth, 3], work[depth, 4] = code[at, 1], position, marks
+            top = index(MAX_STEPS + 2 * depth)
+            work[top], work[top + index(1)] = code[index(4 * at + 1)], marks * MARK_UNIT + position
             depth += 1
+            at = code[index(4 * at + 3)]
+            continue
         elif operation == _WORD:
             word = position
-            while position < end and choices[at, data[position]]:
+            while position < end and choices[index(256 * at + data[index(position)])]:
                 position += 1
-            failed = not look_up(data, word, position) & first
+            if look_up(data, word, position) & first:
+                at = code[step + index(3)]
+                continue
         elif operation <= _REFUSE:
             depth -= 1
-            while work[depth, 2] != first:
+            while work[index(MAX_STEPS + 2 * depth)] != first:
                 depth -= 1
-            position = work[depth, 3]
-            failed = operation == _REFUSE
-            at += 1
-        elif operation == _FAIL:
-            failed = True
-        else:
-            return position, marks
-        at += 1
-        if failed:
-            if depth == 0:
-                break
-            depth -= 1
-            at, position, marks = work[depth, 2], work[depth, 3], work[depth, 4]
-    return start, 0
+            if operation == _AGREE:
+                reach = max(reach, position)
+                position = work[index(MAX_STEPS + 2 * depth + 1)] % MARK_UNIT
+                at += 2
+                continue
+        elif operation != _FAIL:
+            return position, marks, at + 1 if operation == _PAUSE else BEGIN, max(reach, position)
+        reach = max(reach, position)
+        if depth == 0:
+            break
+        depth -= 1
+        top = index(MAX_STEPS + 2 * depth)
+        at = work[top]
+        marks, position = divmod(work[top + index(1)], MARK_UNIT)
+    return start, 0, BEGIN, max(reach, position)

@@ -1,56 +1,70 @@
 """Decide which words of a set of patterns are variables.
 
 Masking has removed what looks like a value. What is left to find are values that look like words,
-such as user names. Patterns with the same header and punctuation form a table with one column per
-word. The column with the fewest distinct words is either a variable, or it tells templates apart
-and splits the table (as in IPLoM: Makanju, Zincir-Heywood and Milios, KDD 2009).
+such as user names. There are two kinds of evidence.
+
+- Many words take turns in one place. Patterns with the same writer and punctuation form a table,
+  with a column per word. The column with the fewest distinct words is either a variable, or tells
+  templates apart and splits the table (as in IPLoM: Makanju, Zincir-Heywood and Milios, KDD 2009).
+- The text itself marks a value, by quotes or `=`. Two patterns that differ only there are enough.
 
 How often a pattern occurs plays no part, so nothing needs counting while a log streams by.
 """
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
+from unbraid.templates.forms import ANY, VARIABLES, Row, wording_of, writer_of
 from unbraid.templates.masking import PIECE
-from unbraid.templates.trie import ANY
 
-# How many distinct words make a column a variable: when the text marks it as a value, when it is
-# the only column that varies, when it opens the message or a URL, and whatever the words are.
+# How many distinct words make a column a variable: when it also holds masked values, when it is
+# the only column that varies, when it opens the message or is one of several, and in any case.
 _FEW, _SEVERAL, _MANY, _COUNTLESS = 2, 4, 12, 48
 
-_VARIABLES = (b"", ANY)
-_INTRODUCERS = frozenset(b"user username account host hostname".split())
+_INTRODUCERS = (b"user", b"User", b"username", b"account")
+_MESSAGE_KEYS = (b"msg", b"message", b"event", b"action", b"op")
+_GLUE = (b":", b"(", b"{", b"[")
+_MAY_ANNOUNCE = re.compile(b"|".join([rb"""["'=:({[.]""", *_INTRODUCERS]))
 # Words that name what happened. They tell events apart, as do most words in -ed and -ing.
-_EVENT_WORDS = frozenset(
-    b"""
+_EVENTS = b"""
     start stop begin end open close on off up down in out true false yes no ok success successful
     fail failure error warn warning info debug fatal done complete ready enter exit leave create
     delete add remove insert update select commit rollback read write send sent receive get put
     post head patch options lock unlock acquire release connect disconnect login logout enable
     disable pause resume suspend startup shutdown restart reload load unload mount unmount install
     active inactive idle busy online offline valid invalid hit miss lost found allow deny accept
-    reject drop timeout request response push pull set unset new old before after
-    """.split()
-)
-
-Words = list[bytes]
+    reject drop timeout request response push pull set unset new old before after init finish
+    save flush retry cancel abort submit fetch upload download attach detach
+"""
+_EVENT_WORDS = frozenset(_EVENTS.split())
 
 
 def generalize(forms: Sequence[bytes]) -> list[bytes]:
     """Each form with `ANY` in place of the words that the others show to be variables."""
-    pieces = [form.split(PIECE) for form in forms]
-    tables: dict[tuple[bytes, ...], list[Words]] = defaultdict(list)
-    for row in pieces:
-        tables[row[0], *row[1::2]].append(row)
+    rows = [form.split(PIECE) for form in forms]
+    tables: dict[tuple[bytes, ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        tables[writer_of(row[0]), *row[1::2]].append(row)
     for table in tables.values():
-        while len(table) > 1 and _mark_variables(table):
+        while len(table) > 1 and _mark_varying_columns(table):
             pass
-    return [PIECE.join(row) for row in pieces]
+    forms = [PIECE.join(row) for row in rows]
+    distinct = dict(zip(forms, rows, strict=True))
+    _mark_announced_values(distinct)
+    return [PIECE.join(distinct[form]) for form in forms]
 
 
-def _mark_variables(table: list[Words]) -> bool:
+@lru_cache(maxsize=1 << 14)
+def _names_event(word: bytes) -> bool:
+    ending = word.lower().replace(b".", b"_").rpartition(b"_")[2]
+    return ending in _EVENT_WORDS or (len(ending) > 4 and ending.endswith((b"ed", b"ing")))
+
+
+def _mark_varying_columns(table: list[Row]) -> bool:
     """Write `ANY` over the variable columns, and say whether there were any."""
     changed = False
     pending = [(table, list(range(2, len(table[0]), 2)), 0)]
@@ -60,17 +74,17 @@ def _mark_variables(table: list[Words]) -> bool:
         varying = [column for column in columns if len(values[column]) > 1]
         if not varying:
             continue
-        fixed += sum(rows[0][c] not in _VARIABLES for c in columns if len(values[c]) == 1)
+        fixed += sum(len(words) == 1 and words.isdisjoint(VARIABLES) for words in values.values())
         column = min(varying, key=lambda column: len(values[column]))
         varying.remove(column)
         variable = _variable_words(values[column], rows[0], column, fixed, len(varying))
-        parts: dict[bytes, list[Words]] = defaultdict(list)
+        parts: dict[bytes, list[Row]] = defaultdict(list)
         for row in rows:
             if row[column] in variable and row[column] != ANY:
                 row[column], changed = ANY, True
             parts[row[column]].append(row)
         pending += [
-            (part, varying, fixed + (word not in _VARIABLES))
+            (part, varying, fixed + (word not in VARIABLES))
             for word, part in parts.items()
             if len(part) > 1
         ]
@@ -78,71 +92,113 @@ def _mark_variables(table: list[Words]) -> bool:
 
 
 def _variable_words(
-    words: set[bytes], row: Words, column: int, fixed: int, other_varying: int
+    words: set[bytes], row: Row, column: int, fixed: int, other_varying: int
 ) -> set[bytes]:
     """Those of a column's words that are values, given how many other columns agree or vary."""
-    if not fixed or any(word.isdigit() for word in words):
+    if not fixed or any(word.isdigit() for word in words):  # Only a status keeps its digits.
         return set()
-    if len(words) >= _COUNTLESS:
+    if len(words) >= _COUNTLESS and (fixed > 1 or other_varying < 2):
         return words
-    if fixed <= other_varying:
+    if fixed <= other_varying or row[column - 1].endswith(b"/"):
         return set()
-    values = {word for word in words if not _names_event(word)}
-    before = row[column - 1]
-    if other_varying or before.endswith(b"/"):
+    # Words in capitals are mostly commands and states.
+    values = {word for word in words if not (_names_event(word) or word.isupper())}
+    if other_varying or fixed == 1:
         enough = _MANY
-    elif (
-        before.endswith((b"=", b"= ", b"'", b'"'))
-        or row[column - 2].lower() in _INTRODUCERS
-        or (not values.isdisjoint(_VARIABLES) and fixed > 1)
-    ):
+    elif not values.isdisjoint(VARIABLES):
         enough = _FEW
     else:
-        enough = _MANY if column == 2 or fixed == 1 else _SEVERAL
+        enough = _MANY if column == 2 else _SEVERAL
     if len(values) < enough or 2 * len(values) <= len(words):
         return set()
     return words if len(values) >= _MANY else values
 
 
-def _names_event(word: bytes) -> bool:
-    word = word.lower()
-    return word in _EVENT_WORDS or (len(word) > 4 and word.endswith((b"ed", b"ing")))
+class _Slot:
+    """What a row has between two of its plain words."""
+
+    __slots__ = ("announced", "columns", "row")
+
+    def __init__(self, row: Row) -> None:
+        self.row = row
+        self.columns: list[int] = []  # Of the words that may be values.
+        self.announced = True  # Whether the text says so of them all.
 
 
-def wording_of(form: bytes) -> tuple[bytes, ...]:
-    """A form's header and words. Forms that differ only in values and punctuation are one event."""
-    pieces = form.split(PIECE)
-    return pieces[0], *(word for word in pieces[2::2] if word not in _VARIABLES)
+def _mark_announced_values(rows: dict[bytes, Row]) -> None:
+    """Write `ANY` where rows with the same plain words differ in words that look like values."""
+    families: dict[bytes, list[dict[int, _Slot]]] = defaultdict(list)
+    bare: list[Row] = []
+    for form, row in rows.items():
+        if _MAY_ANNOUNCE.search(form, len(row[0])):
+            plain, slots = _plain_words(row)
+            families[PIECE.join([writer_of(row[0]), *plain])].append(slots)
+        else:
+            bare.append(row)
+    for row in bare if families else ():
+        if family := families.get(wording_of(row)):
+            family.append(_plain_words(row)[1])
+    for wording, family in families.items():
+        for place in {place for slots in family for place in slots} if len(family) > 1 else ():
+            _reconcile([slots[place] for slots in family if place in slots], wording.count(PIECE))
 
 
-def template_text(forms: Iterable[bytes]) -> str:
-    """One text, with `<*>` for each variable part, that fits all the forms of one wording."""
-    between: dict[int, set[bytes]] = defaultdict(set)
-    for form in forms:
-        words: Words = []
-        filler = b""
-        for index, piece in enumerate(form.split(PIECE)[1:]):
-            if index & 1 and piece not in _VARIABLES:
-                between[len(words)].add(filler)
-                words.append(piece)
-                filler = b""
-            else:
-                filler += ANY if index & 1 else piece
-        between[len(words)].add(filler)
-    text = b"".join(_common(between[index]) + word for index, word in enumerate([*words, b""]))
-    return text.replace(ANY + ANY, ANY).replace(ANY, b"<*>").decode(errors="replace")
+def _reconcile(slots: list[_Slot], plain_count: int) -> None:
+    contents = [tuple(slot.row[column] for column in slot.columns) for slot in slots]
+    some_only_variable = () in contents
+    announced = {words for words, slot in zip(contents, slots, strict=True) if slot.announced}
+    for slot in slots:
+        if slot.announced:
+            is_value = len(announced) > 1 and len(slot.columns) <= plain_count
+        else:
+            undotted = sum(b"." not in slot.row[column] for column in slot.columns)
+            is_value = some_only_variable and undotted <= 1 and plain_count > 1
+        for column in slot.columns if is_value else ():
+            slot.row[column] = ANY
 
 
-def _common(fillers: set[bytes]) -> bytes:
-    """What all fillers start and end with, around a variable."""
-    if len(fillers) == 1:
-        return next(iter(fillers))
-    start = _common_start(fillers)
-    end = _common_start({filler[len(start) :][::-1] for filler in fillers})[::-1]
-    return start.rstrip(ANY) + ANY + end.lstrip(ANY)
+def _plain_words(row: Row) -> tuple[list[bytes], dict[int, _Slot]]:
+    """The words that are surely wording, and by their count so far, the slots between them."""
+    plain: list[bytes] = []
+    slots: dict[int, _Slot] = {}
+    quoted_until = 0
+    for column in range(2, len(row), 2):
+        before, word = row[column - 1], row[column]
+        key = row[column - 2]
+        if column > quoted_until and before.endswith((b'"', b"'")) and key not in _MESSAGE_KEYS:
+            quoted_until = _closing_quote(row, column)
+        announced = (
+            column < quoted_until
+            or (before in (b"=", b" = ") and key not in _MESSAGE_KEYS)
+            or (before == b" " and key in _INTRODUCERS)
+        )
+        is_variable = word in VARIABLES
+        if is_variable or ((announced or _is_glued(row, column)) and not _names_event(word)):
+            slot = slots.get(len(plain)) or slots.setdefault(len(plain), _Slot(row))
+            if not is_variable:
+                slot.columns.append(column)
+                slot.announced &= announced
+        else:
+            plain.append(word)
+    return plain, slots
 
 
-def _common_start(texts: set[bytes]) -> bytes:
-    least, greatest = min(texts), max(texts)
-    differing = (at for at, byte in enumerate(least) if byte != greatest[at])
-    return least[: next(differing, len(least))]
+def _closing_quote(row: Row, column: int) -> int:
+    """The gap that ends the quoted value starting at `column`; 0 for a key or an apostrophe."""
+    opening = row[column - 1]
+    if len(opening) == 1 and column > 2:
+        return 0
+    for gap in range(column + 1, len(row), 2):
+        if opening[-1] in row[gap]:
+            return 0 if row[gap].startswith(b'":') and b"{" in row[1] else gap
+    return 0
+
+
+def _is_glued(row: Row, column: int) -> bool:
+    """Whether a word may be part of a value: `db:<*>`, `<*>:all` or `shop.example`."""
+    before_value = column + 2 < len(row) and row[column + 2] in VARIABLES
+    return (
+        (before_value and row[column + 1] in _GLUE)
+        or (row[column - 1] == b":" and row[column - 2] in VARIABLES)
+        or b"." in row[column]
+    )

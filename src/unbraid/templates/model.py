@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -14,11 +15,11 @@ from unbraid.core.arrays import Codes
 from unbraid.core.model_files import ModelFile
 from unbraid.core.texts import Texts
 from unbraid.templates.dialect import Dialect
+from unbraid.templates.forms import ANY, Row, layout_and_tag, template_text, wording_of
 from unbraid.templates.hashing import pack, unpack
-from unbraid.templates.masking import PIECE, TAG_MARK
-from unbraid.templates.merging import template_text, wording_of
+from unbraid.templates.masking import PIECE
 from unbraid.templates.records import Records
-from unbraid.templates.trie import ANY, MAX_PIECES, Trie
+from unbraid.templates.trie import MAX_PIECES, Trie
 
 
 class Templates:
@@ -29,23 +30,24 @@ class Templates:
         texts: Each template's message, with `<*>` for each variable part.
         layouts: The shape of its header.
         tags: The program, logger or container that its header names, or "".
-        form_codes: The template of each form that it was built from.
+        form_codes: The template of each form that it was built from, then `UNKNOWN`.
     """
 
     def __init__(self, forms: Sequence[bytes], dialect: Dialect) -> None:
         self.dialect = dialect
         self._forms = forms
         self._trie = Trie(forms)
-        codes: dict[tuple[bytes, ...], int] = {}
-        form_codes = [codes.setdefault(wording_of(form), len(codes)) for form in forms]
-        self.form_codes = np.array([*form_codes, UNKNOWN], np.int32)
-        members: list[list[bytes]] = [[] for _ in codes]
-        for form, code in zip(forms, form_codes, strict=True):
-            members[code].append(form)
-        heads = [wording[0].partition(TAG_MARK) for wording in codes]
-        self.texts = [template_text(group) for group in members]
-        self.layouts = [layout.decode(errors="replace").strip() for layout, _, _ in heads]
-        self.tags = [tag.decode(errors="replace") for _, _, tag in heads]
+        members: dict[bytes, list[Row]] = defaultdict(list)
+        rows = [form.split(PIECE) for form in forms]
+        wordings = [wording_of(row) for row in rows]
+        for wording, row in zip(wordings, rows, strict=True):
+            members[wording].append(row)
+        codes = {wording: code for code, wording in enumerate(members)}
+        self.form_codes = np.array([*map(codes.get, wordings), UNKNOWN], np.int32)
+        heads = [layout_and_tag(group) for group in members.values()]
+        self.texts = [template_text(group) for group in members.values()]
+        self.layouts = [layout for layout, _ in heads]
+        self.tags = [tag for _, tag in heads]
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -86,5 +88,8 @@ class Templates:
         file.require((np.diff(ends) > 0).all(), "templates.form_ends")
         forms = unpack(Texts(data, np.concatenate([[0], ends])[:-1], ends))
         counts = (form.count(PIECE) for form in forms)
-        file.require(all(count & 1 and count < MAX_PIECES for count in counts), "templates.forms")
+        file.require(
+            all(count & 1 and count < MAX_PIECES - 1 for count in counts), "templates.forms"
+        )
+        file.require(data.all(), "templates.forms")
         return cls(forms, Dialect.from_model(file, "templates.dialect"))

@@ -34,6 +34,7 @@ class Records:
         messages: Each record's first line, without its header and color codes.
         patterns: The distinct masked messages, in order of first appearance.
         pattern_numbers: Each record's place in `patterns`.
+        pattern_firsts: The first record of each pattern.
     """
 
     texts: Texts
@@ -43,6 +44,7 @@ class Records:
     messages: Texts
     patterns: Texts
     pattern_numbers: Ints
+    pattern_firsts: Ints
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes, Ints
-from unbraid.core.kernels import kernel, subkernel
+from unbraid.core.inlining import inlined
+from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
+from unbraid.templates.hashing import index
 from unbraid.templates.headers import column
 from unbraid.templates.lexicon import VALUE_SHIFT, look_up
 
@@ -83,23 +85,23 @@ def _read_times(
             kinds[row] = kind
 
 
-@subkernel
+@inlined
 def _number(data: Bytes, start: int, end: int) -> int:
     value = 0
     while start < end:
-        value = value * 10 + (data[np.uint64(start)] & 15)
+        value = value * 10 + (data[index(start)] & 15)
         start += 1
     return value
 
 
-@subkernel
+@inlined
 def _micros(data: Bytes, start: int, end: int) -> int:
     """The digits after a decimal point, as millionths."""
     digits = min(end - start, 6)
     return int(_number(data, start, start + digits) * _POWERS_OF_TEN[6 - digits])
 
 
-@subkernel
+@inlined
 def _zone_minutes(data: Bytes, start: int, end: int) -> int:
     if end - start < 3:
         return 0
@@ -109,7 +111,7 @@ def _zone_minutes(data: Bytes, start: int, end: int) -> int:
     return -minutes if data[start] == 45 else minutes
 
 
-@subkernel
+@inlined
 def _days_since_1970(year: int, month: int, day: int) -> int:
     """Howard Hinnant's `days_from_civil`: years begin in March, so leap days come last."""
     if month <= 2:

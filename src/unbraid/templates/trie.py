@@ -1,4 +1,4 @@
-"""Match patterns to forms. A form is a pattern in which some words are `ANY`, a wildcard."""
+"""Find the form that fits each pattern."""
 
 from __future__ import annotations
 
@@ -8,16 +8,25 @@ import numpy as np
 
 from unbraid.core.alphabet import UNKNOWN
 from unbraid.core.arrays import Bytes, Codes, Hashes, Ints
+from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
-from unbraid.templates.hashing import EXACT, empty_table, hash_span, mix, pack, slot_of
+from unbraid.templates.forms import ANY, REST
+from unbraid.templates.hashing import (
+    FIRST_BYTES,
+    empty_table,
+    first_byte_below,
+    load_word,
+    mix,
+    pack,
+    slot_of,
+)
 from unbraid.templates.masking import MAX_MESSAGE, PIECE
 
-ANY = b"\x03"
 MAX_PIECES = 2 * MAX_MESSAGE + 8
 
-_PIECE, _ANY = PIECE[0], ANY[0]
-_ANY_HASH = np.uint64(3)
+_PIECE = PIECE[0]
+_ANY_HASH, _REST_HASH = np.uint64(ANY[0]), np.uint64(REST[0])
 
 
 class Trie:
@@ -54,31 +63,26 @@ def _walk(
     work: Hashes,
     found: Codes,
 ) -> None:
-    """Search depth first. The rows of `work`: the pieces' hashes; the nodes and depths to retry."""
+    """Search depth first. `work` holds the pieces' hashes, and the nodes and depths to retry."""
     for row in range(len(starts)):
-        pieces, start = 0, starts[row]
-        for position in range(start, ends[row] + 1):
-            if position == ends[row] or data[np.uint64(position)] == _PIECE:
-                is_any = position > start and data[start] == _ANY
-                work[0, pieces] = _ANY_HASH if is_any else hash_span(data, start, position, EXACT)
-                pieces, start = pieces + 1, position + 1
-        node, depth, retries = work[0, 0], 1, 0
+        pieces, start, end = 0, starts[row], ends[row]
+        while start <= end:
+            work[0, pieces], start = _hash_piece(data, start, end)
+            pieces += 1
+        node, depth, retries = mix(_ANY_HASH, work[0, 0]), 1, 0
         while True:
-            if depth & 1:
+            if depth & 1:  # A gap, with the word after it; if they fail, ANY and then REST.
+                work[1, retries], work[2, retries] = node, pieces
                 node = mix(node, work[0, depth])
-                depth += 1
+                retries, depth = retries + 1, depth + 1
                 if depth < pieces:
                     work[1, retries], work[2, retries] = node, depth
-                    retries += 1
                     node = mix(node, work[0, depth])
-                    depth += 1
-                    ended = False
-                else:
-                    ended = True
+                    retries, depth = retries + 1, depth + 1
+            elif depth < pieces:
+                node, depth = mix(node, _ANY_HASH), depth + 1
             else:
-                node = mix(node, _ANY_HASH)
-                depth += 1
-                ended = False
+                node = mix(node, _REST_HASH)
             slot = slot_of(keys, node | np.uint64(1))
             if insert and keys[slot] == 0:
                 keys[slot], values[slot] = node | np.uint64(1), row
@@ -87,6 +91,18 @@ def _walk(
                     break
                 retries -= 1
                 node, depth = work[1, retries], int(np.int64(work[2, retries]))
-            elif ended:
+            elif depth == pieces:
                 found[row] = values[slot]
                 break
+
+
+@inlined
+def _hash_piece(data: Bytes, start: int, end: int) -> tuple[np.uint64, int]:
+    """The hash of the piece at `start`, and where the next starts. Up to 7 bytes are their own."""
+    state = np.uint64(0)
+    while True:
+        word = load_word(data, start, end)
+        length = min(first_byte_below(word, _PIECE + 1), end - start)
+        if length < 8:
+            return state ^ (word & FIRST_BYTES[length]), start + length + 1
+        state, start = mix(state, word), start + 8

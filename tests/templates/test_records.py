@@ -1,0 +1,124 @@
+import random
+
+import pytest
+
+from unbraid.core.errors import LimitError
+from unbraid.templates import Dialect, read_log, records, template_log
+from unbraid.templates.hashing import unpack
+
+STAMP = b"2024-03-05 10:11:12,123 "
+JAVA = b"""ERROR a.B: failed
+java.lang.IllegalStateException: boom
+\tat a.B.run(B.java:1)
+Caused by: java.io.IOException
+\t... 3 more
+"""
+PYTHON = b"""ERROR a.b: failed
+Traceback (most recent call last):
+  File "a.py", line 1, in <module>
+KeyError: 'x'
+
+During handling of the above exception, another exception occurred:
+
+Traceback (most recent call last):
+  File "a.py", line 2, in <module>
+db.errors.UniqueViolation: taken
+"""
+
+
+def texts_of(data, size=1 << 20, workers=1):
+    chunks = [data[start : start + size] for start in range(0, len(data), size)]
+    blocks = read_log(chunks, Dialect.of_log(data), workers)
+    return [text for block in blocks for text in unpack(block.texts)]
+
+
+@pytest.mark.parametrize("stamp", [STAMP, b""])
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_a_stack_trace_is_one_record(stamp, size):
+    java = JAVA if stamp else JAVA.split(b"\n", 1)[1]
+    expected = [stamp + text for text in [b"INFO a.B: up\n", PYTHON, b"INFO a.B: hm\n", java]]
+    assert texts_of(b"".join(expected), size) == expected
+
+
+def test_the_unstamped_rest_of_a_message_stays_with_it():
+    expected = [STAMP + b"INFO up\n", STAMP + b"INFO ran\nSELECT 1\nFROM t\n", STAMP + b"INFO ok\n"]
+    expected = (expected + expected[:1] * 9) * 30
+    assert texts_of(b"".join(expected)) == expected
+
+
+@pytest.mark.parametrize("share", [0.02, 0.5, 0.97])
+def test_a_program_that_never_stamps_keeps_its_events(share):
+    rng = random.Random(0)
+    stamped = [STAMP + b"INFO up\n", STAMP + b"INFO down\n", STAMP + PYTHON]
+    plain = [b"polling queue\n", b"got 3 jobs\n"]
+    expected = [rng.choice(plain if rng.random() < share else stamped) for _ in range(500)]
+    assert texts_of(b"".join(expected)) == expected
+
+
+def test_lines_that_are_all_indented_are_events():
+    assert texts_of(b"  one\n  two\n") == [b"  one\n", b"  two\n"]
+
+
+def test_container_lines_join_as_their_contents_do():
+    docker = b'{"log":"%s\\n","stream":"stdout","time":"2024-03-05T10:11:12Z"}\n'
+    cri = b"2024-03-05T10:11:12Z stdout %s\n"
+    expected = [
+        docker % b"failed" + docker % b"\\tat a.B.run(B.java:1)",
+        cri % b"P a long" + cri % b"F line",
+        cri % b"F next",
+    ]
+    assert texts_of(b"".join(expected)) == expected
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda data: b"\xef\xbb\xbf" + data,
+        lambda data: b"\n\r\n" + data.replace(b"\n", b"\n\n"),
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data.replace(b"\n", b"  \n"),
+        lambda data: data.rstrip(),
+        lambda data: b"\0\0\0" + data.replace(b"job", b"j\0ob", 1),
+        lambda data: data.replace(b"INFO", b"\x1b[1;32mINFO\x1b[0m").replace(b"job", b"\x1b[mjob"),
+    ],
+)
+def test_invisible_bytes_change_nothing_and_are_kept(spoil):
+    clean = STAMP + b"INFO a.b: job 1 done\n" + STAMP + PYTHON + STAMP + b"INFO a.b: job 22 done\n"
+    (events, learned), (expected, truth) = template_log(spoil(clean)), template_log(clean)
+    assert learned.templates.texts == truth.templates.texts == ["job <*> done", "failed"]
+    assert learned.templates.layouts == truth.templates.layouts
+    assert events.times.tolist() == expected.times.tolist()
+    assert b"".join(texts_of(spoil(clean), 5)) == spoil(clean)
+
+
+def test_any_bytes_come_back_whole_however_they_are_cut():
+    rng = random.Random(1)
+    parts = [STAMP, JAVA, b'{"log":"', b'"time":"', b"\\u", b"\n", b"\n", b"\r", b" ", b"\x1b["]
+    parts += [bytes([byte]) for byte in b'\0\1\2\3\4\xef\xff"\\']
+    for _ in range(60):
+        data = b"".join(rng.choices(parts, k=rng.randint(0, 60)))
+        whole = texts_of(data)
+        assert b"".join(whole) == data
+        assert texts_of(data, rng.randint(1, 40), workers=2) == whole
+        assert len(template_log(data)[0]) == len(whole)
+
+
+def test_line_numbers_run_across_blocks():
+    data = b"\n" + STAMP + JAVA + (STAMP + b"INFO up\n") * 2
+    blocks = list(read_log([data[:50], data[50:]], Dialect.of_log(data)))
+    assert [line for block in blocks for line in block.lines] == [2, 7, 8]
+    assert sum(block.line_count for block in blocks) == 8
+
+
+def test_an_idle_pipe_gives_up_its_complete_lines():
+    def pipe():
+        yield from [b"one\ntw", b""]
+        raise AssertionError("Read past the pause.")
+
+    assert unpack(next(read_log(pipe(), Dialect(), workers=1)).texts) == [b"one\n"]
+
+
+def test_an_endless_record_is_refused(monkeypatch):
+    monkeypatch.setattr(records, "MAX_RECORD_BYTES", 1000)
+    with pytest.raises(LimitError, match="One record"):
+        texts_of(b"start\n" + b" more\n" * 1000, 100)
