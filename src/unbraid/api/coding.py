@@ -21,7 +21,7 @@ from unbraid.core.progress import Progress, silent
 from unbraid.core.texts import Texts
 from unbraid.core.workers import ordered_map
 from unbraid.io.logs import Log, LogBlock
-from unbraid.io.table import Block
+from unbraid.io.table import Block, threads_for
 from unbraid.io.tape import Tape
 from unbraid.io.times import Clock, Stamps
 from unbraid.templates import (
@@ -97,12 +97,11 @@ def _parse(
     clock = Clock(table, input.time, input.time_format) if input.time else None
 
     def parse(block: Block) -> tuple[Block, Parsed, Stamps | None]:
+        block.parse_together([name for name in (input.column, input.time) if name])
         return block, coder.parse(block), clock.parse(block) if clock else None
 
-    # Threads read ahead, which would keep a live stream's rows waiting.
-    for rows, parsed, stamps in ordered_map(
-        parse, table.blocks(progress), 1 if table.live else workers
-    ):
+    threads = threads_for(table, workers)
+    for rows, parsed, stamps in ordered_map(parse, table.blocks(progress), threads):
         yield rows, parsed, clock.complete(stamps) if clock and stamps else None
 
 

@@ -15,7 +15,7 @@ from unbraid.core.errors import InputError
 from unbraid.io.input_file import InputFile
 from unbraid.io.logs import Log
 from unbraid.io.table import Block
-from unbraid.io.writers import TableWriter, beside
+from unbraid.io.writers import Rendered, TableWriter, beside
 from unbraid.templates import Templates
 
 Columns = tuple[NDArray[Any], ...]
@@ -65,14 +65,13 @@ class Rows:
     def empty(self) -> pl.DataFrame:
         return self._with_templates(self._table.empty(), np.empty(0, np.int32))
 
-    def write(
+    def render(
         self, writer: TableWriter, block: Block, codes: NDArray[np.integer], added: pl.DataFrame
-    ) -> None:
-        """Write a block's rows with the `added` columns after them."""
+    ) -> Rendered:
+        """A block's rows with the `added` columns after them, for `writer.append`."""
         if self._templates is None:
-            writer.write_beside(block, added)
-        else:
-            writer.write(beside(self.of(block, codes), added))
+            return writer.render_beside(block, added)
+        return writer.render(beside(self.of(block, codes), added))
 
     def _with_templates(self, frame: pl.DataFrame, codes: NDArray[np.integer]) -> pl.DataFrame:
         if self._templates is None:

@@ -22,10 +22,11 @@ from unbraid.api.split_summary import Tally
 from unbraid.core.errors import UsageError
 from unbraid.core.events import Events
 from unbraid.core.progress import Progress
+from unbraid.core.workers import ordered_map
 from unbraid.io.extensions import table_format
 from unbraid.io.output_file import STANDARD, check_outputs
-from unbraid.io.table import Block
-from unbraid.io.writers import beside, output_format, table_writer
+from unbraid.io.table import Block, threads_for
+from unbraid.io.writers import Rendered, beside, output_format, table_writer
 from unbraid.separation.fit import SplitOptions
 from unbraid.separation.labels import NO_SOURCE, Labels
 
@@ -125,8 +126,8 @@ class SplitJob:
                 yield events
 
         engine, has_warned = model.engine, False
-        live = input.table.live
-        for labels in engine.label_live(stream()) if live else engine.label(stream(), self.workers):
+        live, threads = input.table.live, threads_for(input.table, self.workers)
+        for labels in engine.label_live(stream()) if live else engine.label(stream(), threads):
             block, events = waiting.popleft()
             strays = np.flatnonzero(labels.sources == NO_SOURCE)
             if len(strays) and not has_warned:
@@ -156,12 +157,20 @@ class SplitJob:
                 writer = outputs.enter_context(table_writer(self.output))
             elif self.output:
                 copy = outputs.enter_context(input.table.copier(self.output))
-            for block, codes, labels in labeled:
+
+            def render(part: Labeled) -> tuple[Labeled, Rendered | None]:
+                block, codes, labels = part
+                if writer is None:
+                    return part, None
+                return part, rows.render(writer, block, codes, label_columns(labels))
+
+            threads = threads_for(input.table, self.workers)
+            for (block, codes, labels), rendered in ordered_map(render, labeled, threads):
                 tally.add(codes, labels)
                 chosen = self.selection.chosen(labels)
                 kept += int(np.count_nonzero(chosen))
-                if writer:
-                    rows.write(writer, block, codes, label_columns(labels))
+                if writer and rendered:
+                    writer.append(rendered)
                 if copy:
                     copy(block, chosen)
                 if folder:

@@ -1,6 +1,7 @@
 """The `unbraid` program: its commands, and how every one of them ends."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -43,7 +44,14 @@ for _position, _name in enumerate(_COMMANDS):
 def main() -> NoReturn:
     # As an exception, a request to stop still removes the drafts of outputs.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
-    sys.exit(run(sys.argv[1:]))
+    # Our threads are the --workers. Those of BLAS would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching Numba's and Polars' modules for garbage, as they load and again at exit, would
+    # take a third of a short run.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

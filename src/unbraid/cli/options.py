@@ -1,5 +1,7 @@
 """Options that mean the same in every command."""
 
+import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -57,6 +59,8 @@ class Common:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise UsageError(f"--workers must be 1 or more, not {self.workers}.")
+        if self.workers and "polars" not in sys.modules:  # It sizes its own pool as it loads.
+            os.environ.setdefault("POLARS_MAX_THREADS", str(self.workers))
 
     @property
     def reading(self) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from unbraid.templates import HEAD_BYTES
 PathLike = str | os.PathLike[str]
 
 # Larger chunks cost memory for each worker; smaller ones cost Python's overhead for each block.
-CHUNK_BYTES, _CHUNK_LINES = 2 << 20, 1 << 16
+CHUNK_BYTES, _CHUNK_LINES = 1 << 20, 1 << 16
 # How long a live stream may be silent before the record held back for more lines is let go.
 IDLE_SECONDS = 0.2
 

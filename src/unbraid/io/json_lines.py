@@ -6,7 +6,7 @@ import json
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -30,6 +30,7 @@ class JsonBlock(LineBlock):
     """Chosen columns come as text, like a CSV file's. All columns come with their types."""
 
     table: JsonLines
+    _parsed: dict[str, pl.Series] = field(default_factory=dict)
 
     def frame(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
         schema: Schema = dict.fromkeys(columns, pl.String()) if columns else self.table.schema()
@@ -38,8 +39,11 @@ class JsonBlock(LineBlock):
         except pl.exceptions.PolarsError:
             return self._frame_by_python(schema)
 
+    def parse_together(self, columns: Sequence[str]) -> None:
+        self._parsed.update(self.frame(columns).to_dict())
+
     def column(self, name: str) -> pl.Series:
-        return self.frame([name]).to_series()
+        return self._parsed[name] if name in self._parsed else self.frame([name]).to_series()
 
     def texts(self, name: str) -> Texts:
         return Texts.of(self.column(name))

@@ -12,6 +12,7 @@ from unbraid.core.arrays import Ints
 from unbraid.core.progress import Progress, silent
 from unbraid.io.input_file import InputFile
 from unbraid.io.spans import as_column
+from unbraid.io.table import threads_for
 from unbraid.io.tape import Tape
 from unbraid.io.text_table import TextBlock, TextTable
 from unbraid.templates import Dialect, Records, read_log
@@ -48,8 +49,7 @@ class Log(TextTable):
         if file.encoding.name == "utf-8":
             self.preamble = b""  # Each byte is copied once; other encodings need their mark.
         self.dialect = dialect or Dialect.of_log(file.head[len(self.preamble) :], file.modified)
-        # Threads read ahead, which would keep a live stream's lines waiting.
-        self._workers = 1 if file.live else workers
+        self._workers = threads_for(self, workers)
         self._outline: _Outline | None = None
         self._wants_outline = False
 

@@ -12,6 +12,10 @@ import polars as pl
 from unbraid.core.arrays import Bools
 from unbraid.core.progress import Progress, silent
 from unbraid.core.texts import Texts
+from unbraid.core.workers import worker_count
+
+# One thread reads the file and feeds no more than these, while each holds a block in memory.
+_MOST_THREADS = 6
 
 
 class Block(ABC):
@@ -27,6 +31,9 @@ class Block(ABC):
     @abstractmethod
     def place(self, row: int) -> str:
         """Where a row is, for an error message: `app.csv, line 12`."""
+
+    def parse_together(self, columns: Sequence[str]) -> None:  # noqa: B027
+        """Say which columns will be asked for one by one, where one parse can give them all."""
 
     def column(self, name: str) -> pl.Series:
         return self.frame([name]).to_series()
@@ -79,3 +86,9 @@ class Table(ABC):
         """The named columns, or all of them, in memory."""
         frames = [block.frame(columns) for block in self.blocks()]
         return pl.concat(frames or [self.empty()[:, list(columns or self.columns)]])
+
+
+def threads_for(table: Table, workers: int | None) -> int:
+    """How many threads should work on a table's blocks."""
+    # Threads read ahead, which would keep a live stream's rows waiting.
+    return 1 if table.live else min(worker_count(workers), _MOST_THREADS)

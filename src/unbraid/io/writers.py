@@ -11,8 +11,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -25,29 +26,46 @@ from unbraid.io.json_lines import JsonBlock
 from unbraid.io.output_file import STANDARD, writing
 from unbraid.io.table import Block
 
-_ROW_GROUP_ROWS = 1 << 17
+_ROW_GROUP_ROWS = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    """Rows that are ready for their file: as `text`, or for Parquet still as a `frame`."""
+
+    frame: pl.DataFrame
+    text: bytes = b""
 
 
 class TableWriter(ABC):
-    """Takes frames with the same columns. Give it one at least, if only an empty one."""
+    """Takes frames with the same columns. Give it one at least, if only an empty one.
+
+    To share the work, `render` on any thread and `append` the results in order.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
 
-    @abstractmethod
-    def write(self, frame: pl.DataFrame) -> None: ...
+    def write(self, frame: pl.DataFrame) -> None:
+        self.append(self.render(frame))
 
     def write_beside(self, block: Block, added: pl.DataFrame) -> None:
         """Write the input's own columns, then ours."""
-        self.write(beside(block.frame(), added))
+        self.append(self.render_beside(block, added))
+
+    @abstractmethod
+    def render(self, frame: pl.DataFrame) -> Rendered: ...
+
+    def render_beside(self, block: Block, added: pl.DataFrame) -> Rendered:
+        return self.render(beside(block.frame(), added))
+
+    def append(self, rows: Rendered) -> None:
+        # Writing the bytes ourselves keeps a closed pipe or a full disk an ordinary OSError.
+        self._stream.write(rows.text)
+        self._stream.flush()
 
     def close(self) -> None:  # noqa: B027
         """Finish the file."""
-
-    def _send(self, rendered: io.BytesIO) -> None:
-        # Writing the bytes ourselves keeps a closed pipe or a full disk an ordinary OSError.
-        self._stream.write(rendered.getbuffer())
-        self._stream.flush()
 
 
 def beside(theirs: pl.DataFrame, ours: pl.DataFrame) -> pl.DataFrame:
@@ -87,18 +105,22 @@ class _CsvWriter(TableWriter):
     _separator = ","
     _started = False
 
-    def write(self, frame: pl.DataFrame) -> None:
-        names = guarded(pl.Series(frame.columns, dtype=pl.String))
-        cells = [
-            _as_cells(column.alias("")).alias(name)
-            for column, name in zip(frame, names, strict=True)
-        ]
-        rendered = io.BytesIO()
-        pl.DataFrame(cells).write_csv(
-            rendered, include_header=not self._started, separator=self._separator
-        )
-        self._started = True
-        self._send(rendered)
+    def render(self, frame: pl.DataFrame) -> Rendered:
+        cells = pl.DataFrame(_as_cells(column.alias("")).alias(column.name) for column in frame)
+        return Rendered(frame.clear(), _csv(cells, separator=self._separator))
+
+    def append(self, rows: Rendered) -> None:
+        if not self._started:
+            names = guarded(pl.Series(rows.frame.columns, dtype=pl.String))
+            self._stream.write(_csv(names.to_frame().transpose(), separator=self._separator))
+            self._started = True
+        super().append(rows)
+
+
+def _csv(frame: pl.DataFrame, **options: Any) -> bytes:
+    text = io.BytesIO()
+    frame.write_csv(text, include_header=False, **options)
+    return text.getvalue()
 
 
 class _TsvWriter(_CsvWriter):
@@ -113,6 +135,8 @@ def _as_cells(column: pl.Series) -> pl.Series:
             None if v is None else json.dumps(v, ensure_ascii=False, default=str) for v in values
         ]
         column = pl.Series(texts, dtype=pl.String)
+    elif column.dtype == pl.Datetime("us", "UTC"):
+        return column.dt.replace_time_zone(None).dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
     elif column.dtype == pl.Duration:
         column = column.dt.to_string("iso")
     is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
@@ -124,22 +148,20 @@ def _without_binary(column: pl.Series) -> pl.Series:
 
 
 class _JsonWriter(TableWriter):
-    def write(self, frame: pl.DataFrame) -> None:
-        rendered = io.BytesIO()
-        pl.DataFrame(map(_without_binary, frame)).write_ndjson(rendered)
-        self._send(rendered)
+    def render(self, frame: pl.DataFrame) -> Rendered:
+        text = io.BytesIO()
+        pl.DataFrame(map(_without_binary, frame)).write_ndjson(text)
+        return Rendered(frame.clear(), text.getvalue())
 
-    def write_beside(self, block: Block, added: pl.DataFrame) -> None:
+    def render_beside(self, block: Block, added: pl.DataFrame) -> Rendered:
         if not isinstance(block, JsonBlock):
-            return super().write_beside(block, added)
+            return super().render_beside(block, added)
         # Our fields go into the record's own text, so that nothing of it is spelled anew.
         taken = list(block.table.schema())
         ours = added.rename(lambda name: free_name(name, taken)).to_struct().struct.json_encode()
         opened = block.objects().str.strip_chars().str.strip_suffix("}").str.strip_chars_end()
         records = (opened + ",").replace("{,", "{") + ours.str.slice(1)
-        rendered = io.BytesIO()
-        records.to_frame().write_csv(rendered, include_header=False, quote_style="never")
-        return self._send(rendered)
+        return Rendered(added.clear(), _csv(records.to_frame(), quote_style="never"))
 
 
 class _ParquetWriter(TableWriter):
@@ -147,13 +169,16 @@ class _ParquetWriter(TableWriter):
 
     _sink: Future[None] | None = None
 
-    def write(self, frame: pl.DataFrame) -> None:
+    def render(self, frame: pl.DataFrame) -> Rendered:
+        return Rendered(frame)
+
+    def append(self, rows: Rendered) -> None:
         if self._sink is None:
             self._frames: queue.Queue[pl.DataFrame | None] = queue.Queue(1)
             thread = ThreadPoolExecutor(1)
-            self._sink = thread.submit(self._drain, frame.schema)
+            self._sink = thread.submit(self._drain, rows.frame.schema)
             thread.shutdown(wait=False)
-        self._offer(self._sink, frame)
+        self._offer(self._sink, rows.frame)
 
     def close(self) -> None:
         if self._sink is not None:
@@ -173,7 +198,7 @@ class _ParquetWriter(TableWriter):
 
         frames = register_io_source(pull, schema=schema)
         try:
-            frames.sink_parquet(self._stream, row_group_size=_ROW_GROUP_ROWS)
+            frames.sink_parquet(self._stream, compression_level=1, row_group_size=_ROW_GROUP_ROWS)
         except (pl.exceptions.ComputeError, OSError) as error:
             if code := re.search(r"(?:os error|Errno) (\d+)", str(error)):
                 raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
