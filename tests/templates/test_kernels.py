@@ -13,6 +13,7 @@ from unbraid.core.texts import Texts
 from unbraid.templates import Dialect, find_ids, read_cells
 from unbraid.templates.forms import ANY, REST
 from unbraid.templates.hashing import DIGITS_ALIKE, number_distinct, pack, unpack
+from unbraid.templates.line_ends import split_lines
 from unbraid.templates.lines import Lines
 from unbraid.templates.machine import BEGIN, MAX_STEPS, compile_pattern, match
 from unbraid.templates.masking import PIECE
@@ -32,6 +33,16 @@ def test_texts_are_numbered_by_first_appearance():
         numbers, firsts = number_distinct(Texts.of(texts), *options)
         assert numbers.tolist() == [order.index(key) for key in keys]
         assert firsts.tolist() == [keys.index(key) for key in order]
+
+
+def test_lines_are_split_as_bytes_split_them():
+    rng = random.Random(6)
+    for _ in range(500):
+        data = random_text(rng, ["\n", "\r", "x", "x" * 20], 40).encode()
+        expected = re.findall(b"[^\n]*\n|[^\n]+", data)
+        lines, offsets = split_lines(pack([data]).data)
+        assert unpack(lines) == [line.removesuffix(b"\n").removesuffix(b"\r") for line in expected]
+        assert offsets.tolist() == np.cumsum([0, *map(len, expected)]).tolist()
 
 
 @kernel

@@ -66,6 +66,7 @@ def test_events_one_word_apart_stay_apart(messages):
         (["Search for 'red mug' ran", "Search for 'lamp' ran"], "Search for '<*>' ran"),
         (["could not reach db:5432", "could not reach 10.0.0.1:80"], "could not reach <*>"),
         (["drop 1, 2, 3 now", "drop 4 now"], "drop <*> now"),
+        (["cafe\u0301 open", "caf\u00e9 open"], "caf\u00e9 open"),
         (["sent 5 B", "sent 1.2 MB"], "sent <*>"),
         (["get https://a.io/x?y=z", "get /etc/hosts", "get a@b.org"], "get <*>"),
         (["at Sat Jul 9 12:16:49", "at Fri Aug 15 23:42:43"], "at <*>"),
@@ -88,12 +89,12 @@ def test_layouts_and_programs_tell_symbols_apart_but_sibling_loggers_do_not():
 def test_an_access_log_has_a_template_per_method_status_and_section():
     rng = random.Random(0)
     line = '10.0.0.1 - - [05/Mar/2024:10:11:12 +0000] "{} HTTP/1.1" {} 5 "-" "{}"\n'
-    requests = [("GET /api/", 200), ("GET /api/", 201), ("POST /cart/", 200), ("GET /", 404)]
+    requests = [("GET /api/", 200), ("GET /api/", 201), ("GET /cart/", 200), ("GET /", 404)]
     lines = [line.format(r + word(rng), status, word(rng)) for r, status in requests * 100]
     assert template_log("".join(lines).encode())[1].templates.texts == [
         '"GET /api<*>" 200 <*>',
         '"GET /api<*>" 201 <*>',
-        '"POST /cart<*>" 200 <*>',
+        '"GET /cart<*>" 200 <*>',
         '"GET /<*>" 404 <*>',
     ]
 
@@ -155,6 +156,19 @@ def test_every_line_fits_its_saved_template(tmp_path):
         assert naive.fits(loaded.texts[code], message), message
 
 
+def test_the_saved_form_of_a_line_does_not_drift():
+    """Saved models hold these bytes. See `model.RULES` before changing them."""
+    lines = [
+        b"Mar  5 10:11:12 web sshd[7]: user bob: 3 tries from a.org",
+        b"2024-03-05 10:11:12,123 INFO shop.db: wrote /var/x (2 MB)",
+    ]
+    _, arrays = template_log(b"\n".join(lines))[1].templates.to_parts()
+    assert arrays["templates.forms"].tobytes().replace(b"\1", b"|") == (
+        b"Mon D h:m:s host program:\2sshd||user| |bob|: || |tries| |from| ||"
+        b"Y-M-D h:m:s,f level\2shop.db||wrote| || (||)"
+    )
+
+
 def test_new_messages_fit_a_template_or_none():
     messages = [f"Failed password for {user} now" for user in USERS] + ["lost 10.0.0.1", "7"]
     templates = template_messages(Texts.of(messages))[1].templates
@@ -175,6 +189,7 @@ def test_nothing_to_learn_from():
         {"templates.form_ends": np.array([5, 2])},
         {"templates.forms": np.ones(9999, np.uint8), "templates.form_ends": np.array([9999])},
         {"templates.forms": np.full(99, 97, np.uint8)},
+        {"templates.rules": 2},
         {"templates.dialect": {}},
         {"templates.dialect": Dialect().to_json() | {"headers_end_at": [["", "tag"]]}},
         {"templates.dialect": Dialect().to_json() | {"date_order": []}},

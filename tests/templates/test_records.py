@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from unbraid.core.errors import LimitError
+from unbraid.core.errors import InputError, LimitError
 from unbraid.templates import Dialect, read_log, records, template_log
 from unbraid.templates.hashing import unpack
 
@@ -78,6 +78,7 @@ def test_container_lines_join_as_their_contents_do():
         lambda data: data.replace(b"\n", b"\r\n"),
         lambda data: data.replace(b"\n", b"  \n"),
         lambda data: data.rstrip(),
+        lambda data: data.replace(b"INFO ", "INFO\u00a0".encode()),
         lambda data: b"\0\0\0" + data.replace(b"job", b"j\0ob", 1),
         lambda data: data.replace(b"INFO", b"\x1b[1;32mINFO\x1b[0m").replace(b"job", b"\x1b[mjob"),
     ],
@@ -96,7 +97,7 @@ def test_any_bytes_come_back_whole_however_they_are_cut():
     parts = [STAMP, JAVA, b'{"log":"', b'"time":"', b"\\u", b"\n", b"\n", b"\r", b" ", b"\x1b["]
     parts += [bytes([byte]) for byte in b'\0\1\2\3\4\xef\xff"\\']
     for _ in range(60):
-        data = b"".join(rng.choices(parts, k=rng.randint(0, 60)))
+        data = b"x\n" + b"".join(rng.choices(parts, k=rng.randint(0, 60)))
         whole = texts_of(data)
         assert b"".join(whole) == data
         assert texts_of(data, rng.randint(1, 40), workers=2) == whole
@@ -116,6 +117,11 @@ def test_an_idle_pipe_gives_up_its_complete_lines():
         raise AssertionError("Read past the pause.")
 
     assert unpack(next(read_log(pipe(), Dialect(), workers=1)).texts) == [b"one\n"]
+
+
+def test_carriage_returns_alone_are_not_taken_for_one_long_line():
+    with pytest.raises(InputError, match="carriage returns"):
+        texts_of(b"one\rtwo\r")
 
 
 def test_an_endless_record_is_refused(monkeypatch):

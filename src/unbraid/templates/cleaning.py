@@ -50,7 +50,7 @@ def _find_faults(data: Bytes, starts: Ints, ends: Ints) -> int:
         invisible = False
         for position in range(starts[row], ends[row]):
             byte = data[index(position)]
-            invisible |= (byte == 0) | (byte == _ESCAPE) | (byte == 0xEF)
+            invisible |= (byte == 0) | (byte == _ESCAPE) | (byte == 0xEF) | (byte == 0xC2)
         faults |= _INVISIBLE * invisible
     return faults
 
@@ -68,6 +68,9 @@ def _erase_invisible(data: Bytes, starts: Ints, ends: Ints, copy: Bytes) -> None
                     position += 1
             elif byte == 0xEF and load_word(data, position, min(end, position + 3)) == _BOM:
                 position += 2
+            elif byte == 0xC2 and position + 1 < end and data[position + 1] == 0xA0:
+                copy[written] = 32  # For a no-break space.
+                written, position = written + 1, position + 1
             elif byte:
                 copy[index(written)] = byte
                 written += 1

@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 
 from unbraid.core.arrays import Bools, Bytes, Ints
+from unbraid.core.errors import InputError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.texts import Texts
 from unbraid.templates.calendars import nearest_cycle, place
 from unbraid.templates.grammar import DOUBT_GROUPS
 from unbraid.templates.hashing import number_distinct, unpack
 from unbraid.templates.headers import MESSAGE, Doubt, column
-from unbraid.templates.lines import LINE_FEED, Lines, line_offsets, without_line_ends
+from unbraid.templates.line_ends import LINE_FEED, split_lines
+from unbraid.templates.lines import Lines
 from unbraid.templates.times import (
     DATE_ORDERS,
     DATED,
@@ -38,7 +40,7 @@ _HEADER_SHARE = 0.8
 _TIMED_SHARE = 0.1
 # Unstamped lines are a program's own if they come in this many runs, or more, that no pattern
 # before them predicts; or in many runs that make up a good share of the log.
-_UNPREDICTED_RUNS = 3
+_FEW_RUNS = 3
 _MANY_RUNS, _GOOD_SHARE = 20, 0.25
 _PREDICTS = 0.9
 _UNSURE_SYSLOG = re.compile(rb"(?!Mon).* host program:")
@@ -67,16 +69,25 @@ class Dialect:
 
     @classmethod
     def of_log(cls, head: bytes, near: datetime | None = None) -> Dialect:
-        """Study a log's first `HEAD_BYTES`. Stamps with no year end at `near`, or else now."""
+        """Study a log's first `HEAD_BYTES`.
+
+        A log with no years is taken to start in the year before `near`, by default now.
+        """
         data = np.frombuffer(bytearray(head[:HEAD_BYTES]), np.uint8)
-        offsets = line_offsets(data)
-        if len(data) == HEAD_BYTES and data[-1] != LINE_FEED and len(offsets) > 2:
-            offsets = offsets[:-1]
-        lines, ends_at = _settle_doubts(without_line_ends(data, offsets))
+        raw, _ = split_lines(data)
+        if len(raw) == 1 and data[-1] != LINE_FEED and "\r" in raw[0]:
+            raise InputError(
+                "This log's lines end in carriage returns alone; convert them with tr '\\r' '\\n'."
+            )
+        if len(data) == HEAD_BYTES and len(raw) > 1:  # The last line may be cut short.
+            raw = raw.take(np.arange(len(raw) - 1))
+        lines, ends_at = _settle_doubts(raw)
         openers = ~lines.continuations()
         joins_indented = bool(openers.any() or lines.blank().all())
         lines = lines.take(openers)
-        joins_unstamped = _unstamped_lines_continue(lines)
+        # Joining would hide a program that starts later, so a mere head must show it repeatedly.
+        least_runs = 1 if len(data) < HEAD_BYTES else _FEW_RUNS
+        joins_unstamped = _unstamped_lines_continue(lines, least_runs)
         date_order = _date_order(lines)
         times, kinds = lines.times(date_order)
         stamped = int((kinds != NO_TIME).sum())
@@ -162,12 +173,12 @@ def _settle_doubts(texts: Texts) -> tuple[Lines, frozenset[Doubt]]:
     return lines, frozenset(ends_at)
 
 
-def _unstamped_lines_continue(lines: Lines) -> bool:
+def _unstamped_lines_continue(lines: Lines, least_runs: int) -> bool:
     """Whether lines with no header are the rest of long messages, not another program's lines."""
     headed = lines.headed()
     followed = headed[:-1] & ~headed[1:]
     runs = int(followed.sum())
-    if not runs or (runs >= _MANY_RUNS and 1 - headed.mean() >= _GOOD_SHARE):
+    if runs < least_runs or (runs >= _MANY_RUNS and 1 - headed.mean() >= _GOOD_SHARE):
         return False
     if len(headed) >= _MANY_RUNS and headed.mean() < _TIMED_SHARE:
         return False
@@ -176,9 +187,9 @@ def _unstamped_lines_continue(lines: Lines) -> bool:
     seen = np.bincount(before, minlength=len(patterns))
     led = np.bincount(before[followed], minlength=len(patterns))
     unpredicted = led[(led > 0) & (led < _PREDICTS * seen)]
-    if len(unpredicted) >= _UNPREDICTED_RUNS:
+    if len(unpredicted) >= _FEW_RUNS:
         return False
-    return bool(unpredicted.sum() < max(_UNPREDICTED_RUNS, runs / 3))
+    return bool(unpredicted.sum() < max(_FEW_RUNS, runs / 3))
 
 
 def _date_order(lines: Lines) -> str:
@@ -203,8 +214,8 @@ def first_time(times: Ints, kinds: Bytes, near: datetime | None = None) -> int:
     if kind not in (NO_YEAR, NO_DATE):
         return int(time[0])
     now = int((near or datetime.now(UTC)).timestamp()) * SECOND
-    # Half a cycle before now is nearest to the latest year or day that is not in the future.
-    anchor = now - (182 * DAY if kind == NO_YEAR else DAY // 2)
+    # About half a cycle before now is nearest to the latest year or day that is not in the future.
+    anchor = now - (180 * DAY if kind == NO_YEAR else DAY // 2)
     dated = times[kinds == DATED]
     cycle = nearest_cycle(int(time[0]), kind, int(dated[0]) if len(dated) else anchor)
     leap_day = (kinds == NO_YEAR) & (times >= MARCH_2000 - DAY) & (times < MARCH_2000)

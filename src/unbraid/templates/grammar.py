@@ -107,7 +107,7 @@ _SYSLOG = rf"""
 
 _CONTEXT = rf"(?: {_BRACKETS} | \( [^()]* \) | \d+ (?: \# \d+ : (?: \ \* \d+ )? )? (?=[ \t|]) )"
 _LOGGER_END = rf"(?: (?: \ * : | \ + - | \] ) {_GAP_OR_END} | \ * \| )"
-_AFTER_LEVEL = rf"""
+_MORE_FIELDS = rf"""
     {_SEPARATOR}?
     (?: (?: {_CONTEXT} {_SEPARATOR} ){{0,3}}
         (?: {_SOURCE_FILE} | (?P<tag>{_DOTTED_NAME}) ) {_CODE_LINE} {_LOGGER_END}
@@ -119,7 +119,8 @@ _AFTER_LEVEL = rf"""
           | (?P<tag>{_DOTTED_NAME}) \ (?: {_BRACKETS} \ )?
         )?
     )"""
-_LEVEL_AND_LOGGER = rf"(?=[A-Z]{{4}}) \p{{level}} : (?P<tag>{_NAME}) : (?#level:logger:)"
+_AFTER_LEVEL = rf"(?: : [ ]{{2}} | {_MORE_FIELDS} )"
+_LEVEL_AND_LOGGER = rf"(?=[A-Z]{{4}}) \p{{level}} : (?P<tag>{_NAME}) : (?# level:logger:)"
 # No message starts like this: a pid and a level, or a level and a class.
 _SURELY_FIELDS = rf"""
     \ \[ \p{{level}} \] \ \d+ \#
@@ -166,7 +167,7 @@ _PREPOSITION = (
 )
 _PREFIX = rf"""
     (?! [A-Z]? [a-z]+ [ ,:] )
-    (?: \ * [^ :]+ : (?=\w) | (?: {_EPOCH} \ | (?!{_PREPOSITION}) \S+ \ ){{1,4}}? ) (?#...)"""
+    (?: \ * [^ :]+ : (?=\w) | (?: {_EPOCH} \ | (?!{_PREPOSITION}) \S+ \ ){{1,6}}? ) (?#...)"""
 
 _TIME_KEY = r"(?: @? timestamp | time | ts | t | datetime | date | asctime | @t )"
 _MESSAGE_KEY = r"(?: msg | message | MESSAGE | event | @mt? )"

@@ -1,4 +1,4 @@
-"""Hash spans of bytes eight at a time, and number the distinct ones.
+"""Hash spans of bytes sixteen at a time, and number the distinct ones.
 
 A 64-bit hash stands for its text: among ten million distinct texts, the chance that any two
 collide is a few in a million. No hash is ever saved, so the function is free to change.
@@ -7,17 +7,14 @@ collide is a few in a million. No hash is ever saved, so the function is free to
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from unbraid.core.arrays import Bytes, Codes, Hashes, Ints, offsets_of
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
+from unbraid.templates.intrinsics import folded_product, load_eight, trailing_zeros
 
 # An unsigned index spares Numba the check for a negative one.
 index = np.uint64
@@ -26,6 +23,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # The bits of a digit that a hash ignores.
 EXACT, DIGITS_ALIKE = np.uint64(0), np.uint64(0x0F)
 
+_STIRRER = np.uint64(0xE7037ED1A0B428DB)
 _EACH_BYTE = 0x0101010101010101
 _ZEROS = np.uint64(ord("0") * _EACH_BYTE)
 _LOW_BITS = np.uint64(0x7F * _EACH_BYTE)
@@ -34,27 +32,13 @@ _HIGH_BIT = np.uint64(0x80 * _EACH_BYTE)
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _load_unaligned(typing_context: Any, data: Any, start: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        word = context.get_value_type(types.uint64)
-        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), word.as_pointer())
-        return builder.load(address, align=1)
-
-    return types.uint64(data, types.int64), generate
-
-
-_load_eight: Any = _load_unaligned
-
-
 @inlined
 def load_word(data: Bytes, start: int, end: int) -> np.uint64:
     """Up to eight bytes of `data[start:end]` as a little-endian integer."""
     count = min(end - start, 8)
     word = np.uint64(0)
     if start + 8 <= len(data):
-        word = _load_eight(data, start) & FIRST_BYTES[count]
+        word = load_eight(data, start) & FIRST_BYTES[count]
     else:
         for offset in range(count):
             word |= np.uint64(data[start + offset]) << np.uint64(8 * offset)
@@ -70,9 +54,8 @@ def first_byte_below(word: np.uint64, limit: int) -> int:
 
 @inlined
 def mix(state: np.uint64, word: np.uint64) -> np.uint64:
-    state = (state ^ word) * GOLDEN
-    state = (state ^ (state >> np.uint64(32))) * GOLDEN
-    return state ^ (state >> np.uint64(29))
+    """The step of Wang Yi's wyhash."""
+    return np.uint64(folded_product(state ^ GOLDEN, word ^ _STIRRER))
 
 
 @inlined
@@ -91,12 +74,17 @@ def shape_word(data: Bytes, start: int, end: int) -> np.uint64:
 
 @inlined
 def hash_span(data: Bytes, start: int, end: int, ignored_digit_bits: np.uint64) -> np.uint64:
-    state = np.uint64(end - start) * GOLDEN
-    while start + 8 < end:
-        state = (state ^ _level_digits(_load_eight(data, start), ignored_digit_bits)) * GOLDEN
-        state ^= state >> np.uint64(29)
-        start += 8
-    return mix(state, _level_digits(load_word(data, start, end), ignored_digit_bits))
+    state = mix(np.uint64(end - start), GOLDEN)
+    if end - start < 16:
+        low, high = load_word(data, start, end), load_word(data, min(start + 8, end), end)
+    else:
+        while start + 16 < end:
+            low = _level_digits(load_eight(data, start), ignored_digit_bits)
+            state = mix(state ^ low, _level_digits(load_eight(data, start + 8), ignored_digit_bits))
+            start += 16
+        low, high = load_eight(data, end - 16), load_eight(data, end - 8)
+    low, high = _level_digits(low, ignored_digit_bits), _level_digits(high, ignored_digit_bits)
+    return mix(mix(state ^ low, high), GOLDEN)
 
 
 @inlined

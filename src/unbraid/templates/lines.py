@@ -19,20 +19,6 @@ from unbraid.templates.masking import mask
 from unbraid.templates.shapes import number_shapes
 from unbraid.templates.times import read_times
 
-LINE_FEED, _CARRIAGE_RETURN = 10, 13
-
-
-def line_offsets(data: Bytes) -> Ints:
-    """Where each line starts, then where the last one ends."""
-    unfinished = np.array([len(data)] if len(data) and data[-1] != LINE_FEED else [], np.int64)
-    return np.concatenate([[0], np.flatnonzero(data == LINE_FEED) + 1, unfinished])
-
-
-def without_line_ends(data: Bytes, offsets: Ints) -> Texts:
-    starts, ends = offsets[:-1], offsets[1:]
-    ends = ends - (data[ends - 1] == LINE_FEED)
-    return Texts(data, starts, ends - ((data[ends - 1] == _CARRIAGE_RETURN) & (ends > starts)))
-
 
 @dataclass(frozen=True, slots=True)
 class Lines:
@@ -64,6 +50,8 @@ class Lines:
 
     def continuations(self) -> Bools:
         """The lines that by their look belong to the one before: stack traces and the like."""
+        if not any(self.headers.has(group).any() for group in ("continued", "thrown", "partial")):
+            return np.zeros(len(self.shapes), bool)
         continued, headed = self.has("continued"), self.headed()
         follows = self.has("partial") | (continued & ~self.blank())
         thrown, named = self.has("thrown"), self.has("named")

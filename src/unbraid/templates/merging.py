@@ -27,7 +27,7 @@ _FEW, _SEVERAL, _MANY, _COUNTLESS = 2, 4, 12, 48
 
 _INTRODUCERS = (b"user", b"User", b"username", b"account")
 _MESSAGE_KEYS = (b"msg", b"message", b"event", b"action", b"op")
-_GLUE = (b":", b"(", b"{", b"[")
+_GLUE = (b":", b"(", b"{", b"[", b"-[")
 _MAY_ANNOUNCE = re.compile(b"|".join([rb"""["'=:({[.]""", *_INTRODUCERS]))
 # Words that name what happened. They tell events apart, as do most words in -ed and -ing.
 _EVENTS = b"""
@@ -168,7 +168,7 @@ def _plain_words(row: Row) -> tuple[list[bytes], dict[int, _Slot]]:
         if column > quoted_until and before.endswith((b'"', b"'")) and key not in _MESSAGE_KEYS:
             quoted_until = _closing_quote(row, column)
         announced = (
-            column < quoted_until
+            (column < quoted_until and not before.endswith(b"/"))
             or (before in (b"=", b" = ") and key not in _MESSAGE_KEYS)
             or (before == b" " and key in _INTRODUCERS)
         )

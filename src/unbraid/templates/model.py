@@ -21,6 +21,10 @@ from unbraid.templates.masking import PIECE
 from unbraid.templates.records import Records
 from unbraid.templates.trie import MAX_PIECES, Trie
 
+# Saved forms fit only patterns made by the same grammar and masks. A change to those that alters
+# patterns needs a new number, and the old rules kept for the models that name them.
+RULES = 1
+
 
 class Templates:
     """Templates, numbered in order of first appearance.
@@ -79,10 +83,11 @@ class Templates:
             "templates.forms": forms.data,
             "templates.form_ends": forms.ends,
         }
-        return {"templates.dialect": self.dialect.to_json()}, arrays
+        return {"templates.rules": RULES, "templates.dialect": self.dialect.to_json()}, arrays
 
     @classmethod
     def from_model(cls, file: ModelFile) -> Templates:
+        file.require(file.field("templates.rules", int) == RULES, "templates.rules")
         data = file.array("templates.forms", np.uint8)
         ends = file.array("templates.form_ends", np.int64, within=(1, len(data)))
         file.require((np.diff(ends) > 0).all(), "templates.form_ends")

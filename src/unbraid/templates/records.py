@@ -14,7 +14,8 @@ from unbraid.core.texts import Texts
 from unbraid.core.workers import ordered_map
 from unbraid.templates.calendars import Calendar
 from unbraid.templates.dialect import Dialect, first_time
-from unbraid.templates.lines import Lines, line_offsets, without_line_ends
+from unbraid.templates.line_ends import split_lines
+from unbraid.templates.lines import Lines
 from unbraid.templates.times import NO_TIME
 
 MAX_RECORD_BYTES = 128 << 20
@@ -79,8 +80,8 @@ def read_log(
 
 
 def _read_block(data: Bytes, dialect: Dialect) -> tuple[Records, Bytes]:
-    offsets = line_offsets(data)
-    lines = Lines.parse(without_line_ends(data, offsets), dialect.headers_end_at)
+    raw, offsets = split_lines(data)
+    lines = Lines.parse(raw, dialect.headers_end_at)
     line_count = len(offsets) - 1
     opens = ~dialect.continuations(lines)
     # Blank lines at the very start go with the first record instead of being one.
@@ -121,9 +122,8 @@ def _last_record_start(held: bytearray, dialect: Dialect) -> int:
     start, reach = end, _TAIL_BYTES
     while start:
         start = held.rfind(b"\n", 0, max(end - reach, 0)) + 1
-        data = np.frombuffer(held[start:end], np.uint8)
-        offsets = line_offsets(data)
-        lines = Lines.parse(without_line_ends(data, offsets), dialect.headers_end_at)
+        raw, offsets = split_lines(np.frombuffer(held[start:end], np.uint8))
+        lines = Lines.parse(raw, dialect.headers_end_at)
         # A line is judged with the one before it, and blank lines alone are no record.
         first = int(lines.blank().argmin()) + 1
         opens = np.flatnonzero(~dialect.continuations(lines)[first:])

@@ -27,6 +27,7 @@ _HOUR, _MINUTE, _SECOND, _MERIDIEM = map(column, ("hour", "minute", "second", "m
 _FRACTION, _MILLIS, _ZONE = map(column, ("fraction", "millis", "zone"))
 _EPOCH, _UNORDERED = map(column, ("epoch", "unordered"))
 _POWERS_OF_TEN = 10 ** np.arange(7)
+_DAYS_SINCE_MARCH = (153 * np.arange(12) + 2) // 5
 _LAST_EPOCH = 1 << 32
 
 
@@ -87,6 +88,8 @@ def _read_times(
 
 @inlined
 def _number(data: Bytes, start: int, end: int) -> int:
+    if end - start == 2:
+        return int((data[index(start)] & 15) * 10 + (data[index(start + 1)] & 15))
     value = 0
     while start < end:
         value = value * 10 + (data[index(start)] & 15)
@@ -116,5 +119,5 @@ def _days_since_1970(year: int, month: int, day: int) -> int:
     """Howard Hinnant's `days_from_civil`: years begin in March, so leap days come last."""
     if month <= 2:
         year, month = year - 1, month + 12
-    leap_days = year // 4 - year // 100 + year // 400
-    return 365 * year + leap_days + (153 * (month - 3) + 2) // 5 + day - 719_469
+    leap_days = (year >> 2) - year // 100 + (year // 100 >> 2)
+    return int(365 * year + leap_days + _DAYS_SINCE_MARCH[month - 3] + day - 719_469)

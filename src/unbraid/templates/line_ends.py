@@ -1,0 +1,45 @@
+"""Cut bytes into lines. A line ends at a line feed, which a carriage return may come before."""
+
+import numpy as np
+
+from unbraid.core.arrays import Bytes, Ints
+from unbraid.core.kernels import kernel
+from unbraid.core.texts import Texts
+from unbraid.templates.intrinsics import line_feed_bits, trailing_zeros
+
+LINE_FEED, _CARRIAGE_RETURN = b"\n\r"
+# Room is made for lines of this length. With shorter ones the search runs a second time.
+_SHORT_LINE = 32
+
+
+def split_lines(data: Bytes) -> tuple[Texts, Ints]:
+    """The lines without their ends; and where each starts, then where the data ends."""
+    count, room = len(data) // _SHORT_LINE + 1, 0
+    while count > room:
+        room = count
+        offsets, ends = np.empty((2, room + 1), np.int64)
+        count = _find_lines(data, offsets, ends)
+    return Texts(data, offsets[:count], ends[:count]), offsets[: count + 1]
+
+
+@kernel
+def _find_lines(data: Bytes, offsets: Ints, ends: Ints) -> int:
+    """Count the lines, and record them if there is room."""
+    count = start = offsets[0] = 0
+    for stretch in range(0, len(data), 64):
+        if stretch + 64 < len(data):
+            bits = line_feed_bits(data, stretch)
+        else:  # The last byte ends a line, whatever it is.
+            bits = np.uint64(1) << np.uint64(len(data) - 1 - stretch)
+            for position in range(stretch, len(data)):
+                bits |= np.uint64(data[position] == LINE_FEED) << np.uint64(position - stretch)
+        while bits:
+            last = stretch + int(np.int64(trailing_zeros(bits)))
+            bits &= bits - np.uint64(1)
+            count += 1
+            if count < len(offsets):
+                end = last + (data[last] != LINE_FEED)
+                offsets[count] = last + 1
+                ends[count - 1] = end - (end > start and data[end - 1] == _CARRIAGE_RETURN)
+            start = last + 1
+    return count
