@@ -85,6 +85,12 @@ def test_an_empty_cell_keeps_its_row_and_gets_no_source():
     assert set(frame["source"]) == {"mine"}
 
 
+@pytest.mark.parametrize("messages", [[None, "job 1 done", "", "job 2 done"], [None, ""]])
+def test_an_empty_message_gets_no_source(messages):
+    result = ub.split(pl.DataFrame({"text": messages}), message="text")
+    assert result.labels.tolist() == [0 if message else -1 for message in messages]
+
+
 @pytest.mark.parametrize(("data", "sources"), [([], 0), ("", 0), (["a"], 1), ("aaaa", 1)])
 def test_nothing_to_work_on(data, sources):
     result = ub.split(data)

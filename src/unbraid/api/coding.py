@@ -14,7 +14,7 @@ from unbraid.api.event_input import EventInput
 from unbraid.api.recording import Recording
 from unbraid.api.vocabulary import Vocabulary, look_up
 from unbraid.core.alphabet import UNKNOWN, Alphabet
-from unbraid.core.arrays import Codes, Ints
+from unbraid.core.arrays import Bools, Codes, Ints
 from unbraid.core.errors import LimitError, UsageError
 from unbraid.core.events import Events
 from unbraid.core.progress import Progress, silent
@@ -148,7 +148,7 @@ class _SymbolCoder(_Coder[_Symbols]):
         symbols = [_trimmed(symbol) for symbol in distinct]
         present = np.array([symbol is not None for symbol in symbols])
         if not present.all():
-            ranks = np.where(present, np.cumsum(present) - 1, UNKNOWN).astype(np.int32)[ranks]
+            ranks = _with_holes(np.arange(present.sum(), dtype=np.int32), present)[ranks]
         return [symbol for symbol in symbols if symbol is not None], ranks
 
     def assign(self, parsed: _Symbols) -> Codes:
@@ -175,34 +175,55 @@ def _trimmed(symbol: Hashable) -> Hashable:
     return symbol
 
 
+def _with_holes(codes: Codes, present: Bools | None) -> Codes:
+    if present is None:
+        return codes
+    whole = np.full(len(present), UNKNOWN, np.int32)
+    whole[present] = codes
+    return whole
+
+
 def _spread(codes: Codes, ranks: Codes) -> Codes:
     return np.append(codes, np.int32(UNKNOWN))[ranks]
 
 
-class _MessageCoder(_Coder[Records]):
+# A block's messages, and which rows have one, or None if all do.
+_Messages = tuple[Records, Bools | None]
+
+
+class _MessageCoder(_Coder[_Messages]):
     def __init__(self, input: EventInput, templates: Templates | None) -> None:
         self._input, self._templates = input, templates
         self._dialect = self._find_dialect() if templates is None else templates.dialect
+        self._has_holes = False
 
     @cached_property
     def _learner(self) -> TemplateLearner:
         return TemplateLearner(self._dialect)
 
-    def parse(self, block: Block) -> Records:
+    def parse(self, block: Block) -> _Messages:
         if isinstance(block, LogBlock) and block.parsed is not None:
-            return block.parsed
-        return read_cells(block.texts(self._input.column or ""), self._dialect)
+            return block.parsed, None
+        cells = block.texts(self._input.column or "")
+        present = cells.ends > cells.starts
+        if present.all():
+            return read_cells(cells, self._dialect), None
+        return read_cells(cells.take(present), self._dialect), present
 
-    def assign(self, parsed: Records) -> Codes:
+    def assign(self, parsed: _Messages) -> Codes:
         assert self._templates is not None
-        return self._templates.assign(parsed)
+        return _with_holes(self._templates.assign(parsed[0]), parsed[1])
 
-    def learn(self, parsed: Records) -> Codes:
-        return self._learner.add(parsed)
+    def learn(self, parsed: _Messages) -> Codes:
+        self._has_holes |= parsed[1] is not None
+        return _with_holes(self._learner.add(parsed[0]), parsed[1])
 
     def finish(self, codes: Tape[np.int32], times: Tape[np.int64] | None) -> Recording:
         learned = self._learner.finish()
-        return Recording(learned.templates, codes, times, learned.final_codes, learned.wording)
+        final_codes = np.append(learned.final_codes, np.int32(UNKNOWN))
+        return Recording(
+            learned.templates, codes, times, final_codes, learned.wording, has_holes=self._has_holes
+        )
 
     def _find_dialect(self) -> Dialect:
         table, column = self._input.table, self._input.column or ""

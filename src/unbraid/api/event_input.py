@@ -12,7 +12,7 @@ import polars as pl
 
 from unbraid.api.vocabulary import Vocabulary
 from unbraid.core.errors import InputError, UsageError
-from unbraid.io.columns import listing, pick_column
+from unbraid.io.columns import has_usual, listing, pick_column
 from unbraid.io.formats import apparent_format, first_lines, require_text, stated_format, table_of
 from unbraid.io.frames import Frame, is_frame
 from unbraid.io.input_file import InputFile
@@ -130,11 +130,8 @@ def table_in(
     format = stated_format(file, format)
     if format is None:
         format = apparent_format(file)
-        # JSON in a pipe is a program's log, as it would be in a file named app.log.
-        if format == "jsonl" and not picks_columns:
-            keys = table_of(file, format).columns
-            has_symbols = pick_column(keys, "event") and not isinstance(vocabulary, Templates)
-            format = format if has_symbols else "log"
+        if format == "jsonl" and not picks_columns and _is_json_log(file, vocabulary):
+            format = "log"
     if format is None and vocabulary is not None:
         format = "log" if isinstance(vocabulary, Templates) else "lines"
     if format is None:
@@ -146,6 +143,14 @@ def table_in(
     if format == "lines":
         return Lines(file, "event", skip_blank=True)
     return Log(file, workers, vocabulary.dialect if isinstance(vocabulary, Templates) else None)
+
+
+def _is_json_log(file: InputFile, vocabulary: Vocabulary | None) -> bool:
+    """JSON in a pipe is a program's log, as it would be in a file named app.log."""
+    if isinstance(vocabulary, Templates):  # Those of a table's messages have no headers.
+        return any(vocabulary.layouts)
+    keys = table_of(file, "jsonl").columns
+    return vocabulary is None and (has_usual(keys, "message") or not has_usual(keys, "event"))
 
 
 def _event_column(

@@ -11,6 +11,7 @@ from unbraid.core.model_files import ModelFile
 # For each kind of file, the class that opens it. Such a class has `from_file(file: ModelFile)`,
 # and `describe()`, which gives `unbraid inspect` a dictionary of JSON values.
 _KINDS = {
+    "edit-index": "unbraid.api.edit_index:EditIndex",
     "markov": "unbraid.api.markov_model:MarkovModel",
     "suffix-tree": "unbraid.api.suffix_tree:SuffixTree",
     "split": "unbraid.api.split_model:SplitModel",

@@ -18,6 +18,9 @@ from unbraid.core.errors import UnbraidError
 # inside its function, so that --help does not wait for Numba and Polars.
 _COMMANDS = (
     "split",
+    "index",
+    "search",
+    "join",
     "inspect",
 )
 
@@ -46,6 +49,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
     # Our threads are the --workers. Those of BLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("POLARS_ROW_GROUP_PREFETCH_SIZE", "1")  # Halves the memory for Parquet.
     # Searching Numba's and Polars' modules for garbage, as they load and again at exit, would
     # take a third of a short run.
     gc.set_threshold(100_000)
@@ -75,8 +79,8 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(_describe(error))
     except MemoryError:
         return _fail("Out of memory; try fewer --workers or a smaller input.")
-    except Exception as error:
-        if os.environ.get("UNBRAID_DEBUG"):
+    except BaseException as error:  # A panic in Polars is no Exception.
+        if isinstance(error, SystemExit) or os.environ.get("UNBRAID_DEBUG"):
             raise
         cause = f"{type(error).__name__}: {error}"
         return _fail(f"Internal error ({cause}); set UNBRAID_DEBUG=1 and report it.", _FAULT)

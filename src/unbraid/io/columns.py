@@ -64,6 +64,10 @@ def listing(columns: Sequence[str]) -> str:
     return f"the columns are {shown}{more}" if columns else "there are no columns"
 
 
+def has_usual(columns: Sequence[str], role: str) -> bool:
+    return any(pick_column([name], role) for name in columns)
+
+
 def is_usual_name(name: str) -> bool:
     return len(name) < 40 and _plain(name) in _ALL_USUAL
 

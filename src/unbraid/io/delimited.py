@@ -66,11 +66,6 @@ class Delimited(CutTable):
     def cut(self, data: Bytes, first_line: int, *, last: bool) -> tuple[DelimitedBlock, int]:
         cells = Cells.of(data, self.dialect.separator, padded=self.dialect.padded)
         end = len(cells)
-        if last and not self.live and cells.starts[end] < len(data):
-            raise InputError(
-                f"{self.name}, line {first_line + cells.lines[end]} opens a quote that is never"
-                " closed; close it, or check that the file is whole."
-            )
         # With one column, an empty line is how a missing value is written.
         rows = np.arange(end) if len(self.columns) == 1 else np.flatnonzero(cells.extents)
         if not last and len(rows):

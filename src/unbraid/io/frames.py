@@ -19,9 +19,7 @@ from unbraid.io.input_file import InputFile
 from unbraid.io.table import Block, Copier, Table
 from unbraid.io.writers import table_writer
 
-BLOCK_ROWS = 1 << 16
-# Of a Parquet file at a time. With less, a row group is decoded more times over.
-_SLICE_BYTES = 12 << 20
+BLOCK_ROWS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -91,16 +89,12 @@ class Parquet(_TypedTable):
         self.details = {"rows": self._length}
 
     def _frames(self) -> Iterator[pl.DataFrame]:
-        # Polars' own batches read far ahead, and so take twice the memory.
-        done, step = 0, BLOCK_ROWS >> 4
-        while done < self._length:
-            with self._naming_damage():
-                frame = self._scan.slice(done, step).collect()
-            yield frame
-            done += step
-            step = int(
-                min(_SLICE_BYTES * step / max(frame.estimated_size(), 1) + 1, 4 * BLOCK_ROWS)
-            )
+        with self._naming_damage():
+            yield from self._scan.collect_batches(chunk_size=BLOCK_ROWS, lazy=True)
+
+    def first_block(self) -> Block | None:
+        with self._naming_damage():
+            return FrameBlock(self.name, 0, self._scan.head(BLOCK_ROWS).collect()) or None
 
     def empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self._scan.collect_schema())

@@ -129,7 +129,13 @@ class CutTable(TextTable):
                     " check the format, the encoding and any open quote."
                 )
             progress(stage, self.file.position, self.file.size)
-        if pending and (block := self.cut(np.frombuffer(pending, np.uint8), line, last=True)[0]):
+        block, line = self.cut(np.frombuffer(pending, np.uint8), line, last=True)
+        if len(block.data) < len(pending):
+            raise InputError(
+                f"{self.name}, line {line} opens a quote that is never closed; close it, or check"
+                " that the file is whole."
+            )
+        if block:
             yield block
 
     def first_block(self) -> Block | None:
