@@ -129,8 +129,10 @@ def test_parquet_keeps_its_types_in_a_copy(opened, tmp_path):
         ("in.csv", "time,event\n1,a\n".encode("utf-16-le"), {}, "--encoding utf-16"),
         ("in.csv", b"", {"encoding": "klingon"}, "Unknown encoding"),
         ("in.csv", b"", {"encoding": "zip"}, "Unknown encoding"),
+        ("in.log", bytes(range(256)) * 20, {}, "is not text"),
         ("in.csv", b"", {"format": "xml"}, "Unknown format"),
     ],
+    ids=range(7),
 )
 def test_refusals(opened, name, content, options, message):
     with pytest.raises((InputError, UsageError), match=message):

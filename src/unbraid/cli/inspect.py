@@ -58,7 +58,7 @@ def _cell(value: object) -> str:
     if isinstance(value, dict):
         value = [f"{key} {_cell(item)}" for key, item in value.items()]
     if isinstance(value, list):
-        value = ", ".join(map(str, value))
+        value = ", ".join(map(str, value)) or None
     if isinstance(value, float):
         value = f"{value:,.3f}"
     if type(value) is int:

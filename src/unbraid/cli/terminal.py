@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import shutil
 import sys
-import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,9 +15,6 @@ from unbraid.core.errors import UsageError
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
-
-# Work that ends sooner than this shows no bar.
-_PATIENCE_SECONDS = 0.7
 
 
 def harmless(text: object, width: int | None = None) -> str:
@@ -46,7 +42,6 @@ class Terminal:
         if common.json and output == Path("-"):
             raise UsageError("--json and -o - both want stdout; give -o a file.")
         self._common, self._output = common, output
-        self._started = time.monotonic()
         self._bar: Progress | None = None
         self._stage = ""
         # Rows that go to the same screen would be drawn over.
@@ -71,7 +66,7 @@ class Terminal:
 
     def progress(self, stage: str, done: float, total: float | None) -> None:
         """A `core.progress.Progress` that draws a bar, on a terminal only."""
-        if not self._draws or time.monotonic() - self._started < _PATIENCE_SECONDS:
+        if not self._draws:
             return
         if self._bar is None or stage != self._stage:
             self._clear_bar()

@@ -93,6 +93,9 @@ def require_text(file: InputFile) -> None:
             f"{file.name} is not {file.encoding.name} text; if it is text, name its encoding,"
             " for example --encoding utf-16."
         )
+    # Text uses a handful of the 32 control codes. Packed or encrypted data uses them all.
+    if len({byte for byte in start if byte < 32}) > 28 and start.count(b"\n") < len(start) // 128:
+        raise InputError(f"{file.name} is not text; check the path, or unpack the file first.")
 
 
 def _is_json_object(line: bytes) -> bool:
