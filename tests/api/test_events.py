@@ -44,6 +44,12 @@ def test_json_logs_are_raw_logs(read, name):
     assert (events["template"].n_unique(), events["time"].dt.second().to_list()) == (1, [0, 1, 2])
 
 
+def test_a_logs_frame_gives_the_engine_only_first_lines(read):
+    events = read(" \r\n10:00:00 query (\r\n    id 1234567\r\n10:00:01 done\r\n")
+    examples = coding.record(EventInput.open(events)).wording.examples
+    assert {examples[row] for row in range(len(examples))} == {"query (", "done"}
+
+
 def test_a_log_in_utf_16_reads_as_in_utf_8(read):
     text = "2024-03-01 10:00:00 INFO café opened\r\n2024-03-01 10:00:01 INFO café closed\r\n"
     assert read(text.encode("utf-16")).equals(read(text))

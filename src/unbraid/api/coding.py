@@ -175,6 +175,14 @@ def _trimmed(symbol: Hashable) -> Hashable:
     return symbol
 
 
+def _first_lines(records: pl.Series) -> Texts:
+    """What is read of each record of a raw log."""
+    records = records.cast(pl.String)
+    if records.str.contains("\n", literal=True).any():
+        records = records.str.extract(r".*\S.*", 0).str.strip_suffix("\r")
+    return Texts.of(records)
+
+
 def _with_holes(codes: Codes, present: Bools | None) -> Codes:
     if present is None:
         return codes
@@ -204,7 +212,9 @@ class _MessageCoder(_Coder[_Messages]):
     def parse(self, block: Block) -> _Messages:
         if isinstance(block, LogBlock) and block.parsed is not None:
             return block.parsed, None
-        cells = block.texts(self._input.column or "")
+        column = self._input.column or ""
+        is_log = self._input.kind == "log"
+        cells = _first_lines(block.column(column)) if is_log else block.texts(column)
         present = cells.ends > cells.starts
         if present.all():
             return read_cells(cells, self._dialect), None

@@ -14,6 +14,9 @@ from unbraid.separation.labels import NO_SOURCE, Labels
 from unbraid.templates import Templates
 
 _TYPICAL = 10
+_KEYS = {"source": pl.Int16, "workflow": pl.Int16, "code": pl.Int32}
+# Small blocks are counted several at a time, since each count has a fixed cost.
+_WAITING_BLOCKS, _WAITING_EVENTS = 16, 50_000
 _EVIDENCE = {
     "order": "the order of events",
     "switching": "how the sources take turns",
@@ -27,26 +30,29 @@ class Tally:
 
     def __init__(self, model: SplitModel, wording: Wording | None = None) -> None:
         self._model, self._wording = model, wording
-        self._counts: Counter[tuple[int, int, int]] = Counter()
-        self.unknown = 0
+        self._counted = pl.DataFrame(schema={**_KEYS, "events": pl.Int64})
+        self._waiting: list[pl.DataFrame] = []
 
     def add(self, codes: NDArray[np.integer], labels: Labels) -> None:
-        self.unknown += int(np.count_nonzero(labels.sources == NO_SOURCE))
-        columns = {"source": labels.sources, "workflow": labels.workflows, "code": codes}
-        counts = pl.DataFrame(columns).group_by(*columns).len()
-        for source, workflow, code, count in counts.iter_rows():
-            if source != NO_SOURCE:
-                self._counts[source, workflow, code] += count
+        self._waiting.append(
+            pl.DataFrame([labels.sources, labels.workflows, codes], _KEYS, orient="col")
+        )
+        if len(self._waiting) > _WAITING_BLOCKS or len(codes) > _WAITING_EVENTS:
+            self._counts()
 
     def has(self, source: int, workflow: int) -> bool:
-        return any(key[:2] == (source, workflow) for key in self._counts)
+        return not self._counts().filter(source=source, workflow=workflow).is_empty()
 
     def summary(self) -> dict[str, Any]:
-        engine = self._model.engine
-        events = self._counts.total() + self.unknown
+        engine, counted = self._model.engine, self._counts()
+        events = int(counted["events"].sum())
         groups: list[dict[int, Counter[int]]] = [defaultdict(Counter) for _ in engine.shares]
-        for (source, workflow, code), count in sorted(self._counts.items()):
-            groups[source][workflow][code] = count
+        unknown = 0
+        for source, workflow, code, count in counted.sort(*_KEYS).iter_rows():
+            if source == NO_SOURCE:
+                unknown += count
+            else:
+                groups[source][workflow][code] = count
         examples = self._examples()
 
         def describe(counts: Counter[int]) -> dict[str, Any]:
@@ -69,11 +75,18 @@ class Tally:
             "verdict": engine.verdict,
             "evidence": {term: float(strength) for term, strength in engine.evidence.items()},
             "events": events,
-            "unknown": self.unknown,
+            "unknown": unknown,
             "templated": isinstance(self._model.vocabulary, Templates),
             "shared_symbols": [self._model.symbols[int(code)] for code in engine.shared],
             "sources": sources,
         }
+
+    def _counts(self) -> pl.DataFrame:
+        if self._waiting:
+            new = pl.concat(self._waiting).group_by(*_KEYS).agg(events=pl.len().cast(pl.Int64))
+            self._counted = pl.concat([self._counted, new]).group_by(*_KEYS).sum()
+            self._waiting = []
+        return self._counted
 
     def _examples(self) -> Callable[[int], dict[str, str]]:
         vocabulary, wording = self._model.vocabulary, self._wording
