@@ -7,6 +7,7 @@ array that a kernel will index with, through `ModelFile.array` and `ModelFile.re
 from __future__ import annotations
 
 import json
+import mmap
 import zlib
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -29,11 +30,17 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True, slots=True)
 class ModelFile:
-    """What one file holds: the kind of model, its JSON fields and its arrays."""
+    """What one file holds: the kind of model, its JSON fields and its arrays.
+
+    Attributes:
+        mapped: Reading maps the arrays into memory instead of copying them, so that a large file
+            opens at once and processes share it. It may be replaced while open, not rewritten.
+    """
 
     kind: str
     fields: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]]
+    mapped: bool = False
 
     def write(self, path: Path) -> None:
         # safetensors writes a strided array's memory as if it were contiguous.
@@ -44,7 +51,7 @@ class ModelFile:
             "kind": self.kind,
             "fields": fields,
             "checksum": _checksum(fields, arrays),
-        }
+        } | ({"mapped": True} if self.mapped else {})
         with replacing(path) as stream:
             stream.write(safetensors.numpy.save(arrays, {"unbraid": json.dumps(header)}))
 
@@ -58,10 +65,12 @@ class ModelFile:
                     raise ModelFileError(
                         f"{path} was saved by a later unbraid; upgrade to open it."
                     )
-                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                mapped = header.get("mapped") is True
+                names = file.keys()
+                arrays = _map(path) if mapped else {name: file.get_tensor(name) for name in names}
             if header["checksum"] != _checksum(header["fields"], arrays):
                 raise ModelFileError(f"{path} is damaged; copy or save it again.")
-            return cls(str(header["kind"]), dict(json.loads(header["fields"])), arrays)
+            return cls(str(header["kind"]), dict(json.loads(header["fields"])), arrays, mapped)
         except ModelFileError:
             raise
         except (safetensors.SafetensorError, *_MALFORMED_HEADER):
@@ -127,6 +136,22 @@ def _symbol_from_json(value: Any) -> Hashable:
     if isinstance(value, list):
         return tuple(map(_symbol_from_json, value))
     return bytes.fromhex(value["bytes"]) if isinstance(value, dict) else value
+
+
+def _map(path: Path) -> dict[str, NDArray[Any]]:
+    """Views of a safetensors file. They are writable, as kernels expect, but never write to it."""
+    with path.open("rb") as stream:
+        pages = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)
+    data_start = 8 + int.from_bytes(pages[:8], "little")
+    arrays = {}
+    for name, entry in json.loads(pages[8:data_start]).items():
+        if name != "__metadata__":
+            start, end = entry["data_offsets"]
+            kind, bits = entry["dtype"][0].lower(), int(entry["dtype"][1:])
+            view = np.frombuffer(pages, np.uint8, end - start, data_start + start)
+            array = view.view(f"<{kind}{bits // 8}").reshape(entry["shape"])
+            arrays[name] = np.require(array, requirements="A")
+    return arrays
 
 
 def _checksum(fields: str, arrays: Mapping[str, NDArray[Any]]) -> int:

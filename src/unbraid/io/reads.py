@@ -1,16 +1,14 @@
 """FASTA and FASTQ, through dnaio."""
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Iterator
-from pathlib import PurePath
 
 import polars as pl
 
 from unbraid.core.errors import InputError, UsageError
 from unbraid.io.compression import uncompressed_name
 from unbraid.io.input_file import InputFile
-
-READ_FORMATS = ("fasta", "fastq")
 
 _EXTENSIONS = {
     **dict.fromkeys((".fa", ".fasta", ".fas", ".fna", ".faa", ".ffn"), "fasta"),
@@ -19,14 +17,13 @@ _EXTENSIONS = {
 _SYMBOLS_PER_BLOCK = 1 << 22
 
 
-def reads_format(path: PurePath | None) -> str | None:
-    """`fasta` or `fastq` if a file's name says so, compressed or not."""
-    return _EXTENSIONS.get(uncompressed_name(path).suffix.lower()) if path else None
-
-
-def looks_like_reads(head: bytes) -> str | None:
-    """`fasta` or `fastq` if a text plainly begins as one."""
-    lines = head.split(b"\n", 4)[:4]
+def reads_format(file: InputFile, stated: str | None = None) -> str | None:
+    """`fasta` or `fastq` if the user, the file's name or plainly its first lines say so."""
+    if stated:
+        return _EXTENSIONS.get(f".{stated.lower()}")
+    if file.path and (suffix := uncompressed_name(file.path).suffix.lower()) in _EXTENSIONS:
+        return _EXTENSIONS[suffix]
+    lines = file.head.removeprefix(BOM_UTF8).split(b"\n", 4)[:4]
     if len(lines) > 1 and lines[1].strip().isalpha():
         if len(lines) == 4 and lines[0].startswith(b"@") and lines[2].startswith(b"+"):
             return "fastq"
@@ -74,7 +71,7 @@ class _Stream(io.RawIOBase):
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = filter(None, chunks)
-        self._rest = memoryview(next(self._chunks, b"").removeprefix(b"\xef\xbb\xbf"))
+        self._rest = memoryview(next(self._chunks, b"").removeprefix(BOM_UTF8))
 
     def readable(self) -> bool:
         return True

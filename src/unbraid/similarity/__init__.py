@@ -1,1 +1,1 @@
-"""Exact and approximate search under edit distance."""
+"""Search and join under edit distance. `docs/similarity-engine.md` explains how it works."""

@@ -1,0 +1,231 @@
+"""Sampled anchors: approximate, and close to linear in the number of long items.
+
+An item's anchors are its q-grams whose hash falls under a bar, so that near-equal items pick the
+same ones. Two items are candidates when they share two anchors, some way apart, each at offsets
+that the budget of edits allows. Nothing is guaranteed: edits spread so evenly that no q-gram
+survives go unseen, which is why `recall.py` checks a sample against the exact search.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from unbraid.core.arrays import Codes, Ints
+from unbraid.core.inlining import inlined
+from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.workers import chunks, ordered_map
+from unbraid.similarity.bits import GOLDEN, prefetch, signed, slot_of, stir
+from unbraid.similarity.cutoff import Cutoff, budget
+from unbraid.similarity.items import Items, Packed, span
+from unbraid.similarity.shelves import Shelf
+from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Filter
+
+# More anchors miss fewer pairs, and cost memory and time in proportion.
+_ANCHORS = 80
+# An item with fewer or more than this repeats itself too much, and is compared with everything.
+_FEWEST, _MOST = 24, 160
+# Grams are as long as they can be while this share survives evenly random edits at the cutoff.
+_SURVIVAL = 0.24
+_SHORTEST_GRAM, _LONGEST_GRAM = 6, 32
+# A query skips its commonest anchors, up to this share of them, where they have many postings.
+_SKIPPED_SHARE, _MANY_POSTINGS = 0.25, 64
+# Two shared anchors must lie this share of the length apart, so one shared phrase is not enough.
+_SPREAD = 1 / 8
+_POSTINGS_PER_BUCKET = 2
+_ROWS_PER_TASK = 512
+
+
+class _Postings(NamedTuple):
+    directory: Ints
+    entries: Codes  # Rows of key, member and offset; members ascend within a bucket.
+    members: Codes
+    offsets: Ints  # Of the items.
+    unanchored: Codes
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors(Filter):
+    name = "anchors"
+    is_exact = False
+
+    gram_size: int
+    symbol_hashes: Ints
+    postings: _Postings
+
+    @staticmethod
+    def gram_size_for(shelf: Shelf, cutoff: Cutoff) -> int | None:
+        """None where the items are too short, or the edits too dense, for anchors."""
+        rate = cutoff.most_edits(shelf.shortest) / max(shelf.shortest, 1)
+        if shelf.shortest <= _MOST or rate >= 1:
+            return None
+        size = math.log(_SURVIVAL) / math.log(1 - rate) if rate else _LONGEST_GRAM
+        return min(int(size), _LONGEST_GRAM) if size >= _SHORTEST_GRAM else None
+
+    @classmethod
+    def build(cls, shelf: Shelf, gram_size: int, seed: int, workers: int | None = 1) -> Anchors:
+        hashes = np.random.default_rng(seed).integers(-(1 << 63), 1 << 63, 256)
+
+        def pick(part: slice) -> tuple[Codes, Ints]:
+            return _anchors_of(shelf.items, shelf.members[part], gram_size, hashes)
+
+        parts = list(ordered_map(pick, chunks(len(shelf), _ROWS_PER_TASK), workers))
+        counts = np.concatenate([part_counts for _, part_counts in parts])
+        postings = _Postings(
+            np.zeros(counts.sum() // _POSTINGS_PER_BUCKET + 2, np.int64),
+            np.empty((counts.sum(), 3), np.int32),
+            shelf.members,
+            shelf.items.offsets,
+            shelf.members[counts == 0],
+        )
+        for place in (False, True):
+            for number in reversed(range(len(parts))):
+                _post(*parts[number], number * _ROWS_PER_TASK, postings, place)
+            if not place:
+                np.cumsum(postings.directory, out=postings.directory)
+        return cls(shelf, gram_size, hashes, postings)
+
+    def propose(self, queries: Items, batch: Batch, cutoff: Cutoff) -> Iterator[Codes]:
+        anchors, counts = _anchors_of(queries, batch.rows, self.gram_size, self.symbol_hashes)
+        ends = np.cumsum(counts)
+        table = np.stack([*batch, queries.lengths[batch.rows], ends - counts, ends], axis=1)
+        pairs = np.empty((2, PAIRS_AT_ONCE + len(self.shelf)), np.int32)
+        met, sizes = np.zeros((len(self.shelf), 2), np.int32), np.empty(_MOST, np.int64)
+        done = 0
+        while done < len(table):
+            done, count = _probe(table, anchors, done, self.postings, cutoff, met, sizes, pairs)
+            yield pairs[:, :count]
+
+
+def _anchors_of(items: Items, rows: Codes, gram_size: int, hashes: Ints) -> tuple[Codes, Ints]:
+    """Rows of key and offset for all the items in turn, and how many each has."""
+    anchors, counts = np.empty((len(rows) * _MOST + 1, 2), np.int32), np.empty(len(rows), np.int64)
+    count = _pick(items.packed, rows, gram_size, hashes, anchors, counts)
+    return anchors[:count].copy(), counts
+
+
+@kernel
+def _pick(
+    items: Packed, rows: Codes, gram_size: int, hashes: Ints, anchors: Codes, counts: Ints
+) -> int:
+    # Each symbol shifts the rolling hash up, so after `gram_size` more it has left the low bits.
+    shift = 64 // gram_size
+    multiplier = GOLDEN << (64 - shift * gram_size)
+    count = 0
+    for row in range(len(rows)):
+        start, length = span(items, rows[row])
+        bar = unsigned(min(_ANCHORS / (length + 1), 0.99) * 2.0**64)
+        first, rolling = count, 0
+        for index in range(unsigned(start), unsigned(start + length)):
+            rolling = (rolling << shift) ^ hashes[items.data[index]]
+            if unsigned(rolling * multiplier) < bar:
+                anchors[count, 0] = stir(rolling * multiplier) >> 32
+                anchors[count, 1] = signed(index) - start
+                count += 1
+                if count - first > _MOST:
+                    break
+        if not _FEWEST <= count - first <= _MOST:
+            count = first
+        counts[row] = count - first
+    return count
+
+
+@inlined
+def _bucket(postings: _Postings, key: int) -> int:
+    return slot_of(signed(key) << 25, len(postings.directory) - 1)
+
+
+@kernel
+def _post(anchors: Codes, counts: Ints, first: int, postings: _Postings, place: bool) -> None:
+    """A counting sort, backward, of the anchors of the members from number `first` on."""
+    directory, entries = postings.directory, postings.entries
+    index = len(anchors)
+    for row in range(len(counts) - 1, -1, -1):
+        for _ in range(counts[row]):
+            index -= 1
+            prefetch(directory, _bucket(postings, anchors[max(index - 32, 0), 0]))
+            bucket = _bucket(postings, anchors[index, 0])
+            directory[bucket] += -1 if place else 1
+            if place:
+                prefetch(entries, 3 * directory[_bucket(postings, anchors[max(index - 16, 0), 0])])
+                slot = directory[bucket]
+                entries[slot, 0], entries[slot, 1] = anchors[index, 0], first + row
+                entries[slot, 2] = anchors[index, 1]
+
+
+@inlined
+def _largest_bucket_to_read(sizes: Ints, count: int) -> int:
+    largest = _MANY_POSTINGS
+    while True:
+        skipped = 0
+        for anchor in range(count):
+            skipped += sizes[anchor] > largest
+        if skipped <= _SKIPPED_SHARE * count:
+            return largest
+        largest += largest >> 1
+
+
+@inlined
+def _fits(postings: _Postings, item: int, length: int, shift: int, cutoff: Cutoff) -> bool:
+    """Whether the budget allows an alignment in which the item is `shift` ahead at some point."""
+    item_length = postings.offsets[item + 1] - postings.offsets[item]
+    needed = abs(shift) + abs(item_length - length - shift)
+    return bool(needed <= budget(cutoff, max(length, item_length)))
+
+
+@kernel
+def _probe(
+    queries: Ints,
+    anchors: Codes,
+    done: int,
+    postings: _Postings,
+    cutoff: Cutoff,
+    met: Codes,
+    sizes: Ints,
+    pairs: Codes,
+) -> tuple[int, int]:
+    """Go on from query `done` until `pairs` is full. Returns the queries done and the pairs.
+
+    `queries` has rows of position, floor, length, and first and end anchor. `met` holds, for each
+    member, the last query to meet it, from 1, and the offset from which a second meeting counts.
+    """
+    directory, entries = postings.directory, postings.entries
+    count = 0
+    while done < len(queries) and count < PAIRS_AT_ONCE:
+        query, floor, length = queries[done, 0], queries[done, 1], queries[done, 2]
+        first, end = queries[done, 3], queries[done, 4]
+        done += 1
+        for item in postings.unanchored if end > first else postings.members:
+            if item >= floor and _fits(postings, item, length, 0, cutoff):
+                pairs[0, count], pairs[1, count] = query, item
+                count += 1
+        for anchor in range(first, end):
+            bucket = _bucket(postings, anchors[anchor, 0])
+            sizes[anchor - first] = directory[bucket + 1] - directory[bucket]
+            prefetch(entries, 3 * directory[bucket])
+        largest = _largest_bucket_to_read(sizes, end - first)
+        for anchor in range(first, end):
+            if sizes[anchor - first] > largest:
+                continue
+            key, offset = anchors[anchor, 0], anchors[anchor, 1]
+            bucket = _bucket(postings, key)
+            for entry in range(directory[bucket + 1] - 1, directory[bucket] - 1, -1):
+                if entries[entry, 0] != key:
+                    continue
+                member = entries[entry, 1]
+                item = postings.members[member]
+                if item < floor:
+                    break
+                if not _fits(postings, item, length, entries[entry, 2] - offset, cutoff):
+                    continue
+                if met[member, 0] != done:
+                    met[member, 0], met[member, 1] = done, offset + int(_SPREAD * length)
+                elif offset >= met[member, 1]:
+                    met[member, 1] = length
+                    pairs[0, count], pairs[1, count] = query, item
+                    count += 1
+    return done, count

@@ -1,0 +1,115 @@
+"""The things compared, as the kernels read them: one byte per symbol, end to end.
+
+An alphabet of more than 256 symbols is folded: its rarer symbols share the bytes from
+`FIRST_SHARED_BYTE` up. Folding never raises a distance, so every filter stays exact, and only a
+match in which both items hold a shared byte is measured again on the full codes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from unbraid.core.arrays import Bools, Bytes, Codes, Ints, offsets_of
+from unbraid.core.errors import LimitError
+from unbraid.core.inlining import inlined
+from unbraid.similarity.bits import PADDING
+
+MAX_LENGTH = 1 << 24
+MAX_ITEMS = (1 << 31) - 1
+FIRST_SHARED_BYTE = 192
+
+
+class Packed(NamedTuple):
+    """Item `i` is `data[offsets[i]:offsets[i + 1]]`."""
+
+    data: Bytes
+    offsets: Ints
+
+
+@inlined
+def span(packed: Packed, item: int) -> tuple[int, int]:
+    """An item's start and length."""
+    start = packed.offsets[np.uint32(item)]
+    return start, packed.offsets[np.uint32(item + 1)] - start
+
+
+@dataclass(frozen=True)
+class Items:
+    """Coded items. `data` and `wide` end in `PADDING` spare entries.
+
+    Attributes:
+        present: False for a missing item, which is stored as empty and matches nothing.
+        wide: The full codes, or None when the bytes are the codes.
+    """
+
+    data: Bytes
+    offsets: Ints
+    present: Bools
+    wide: Codes | None = None
+
+    def __post_init__(self) -> None:
+        if len(self) > MAX_ITEMS:
+            raise LimitError(f"At most {MAX_ITEMS:,} items can be compared; split the input.")
+        if len(self.data) > MAX_LENGTH and self.longest > MAX_LENGTH:
+            raise LimitError(
+                f"Item {self.lengths.argmax():,} has {self.longest:,} symbols and the limit "
+                f"is {MAX_LENGTH:,}; cut it into parts."
+            )
+
+    @classmethod
+    def of_codes(cls, codes: Codes, offsets: Ints, present: Bools | None = None) -> Items:
+        """Items from codes of 0 or more, best with the frequent symbols lowest."""
+        wide = np.concatenate([codes, np.zeros(PADDING, np.int32)], dtype=np.int32)
+        present = np.ones(len(offsets) - 1, np.bool_) if present is None else present
+        if wide.max() < 256:
+            return cls(wide.astype(np.uint8), offsets, present)
+        return cls(fold(wide), offsets, present, wide)
+
+    @classmethod
+    def join(cls, parts: Sequence[Items]) -> Items:
+        if len(parts) == 1:
+            return parts[0]
+        padding = np.zeros(PADDING, np.uint8)
+        data = np.concatenate([*(part.data[:-PADDING] for part in parts), padding])
+        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+        present = np.concatenate([part.present for part in parts])
+        if all(part.wide is None for part in parts):
+            return cls(data, offsets, present)
+        wide = np.concatenate([*(part.codes[:-PADDING] for part in parts), padding])
+        return cls(data, offsets, present, wide)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.lengths.max(initial=0))
+
+    @cached_property
+    def present_rows(self) -> Codes:
+        return self.present.nonzero()[0].astype(np.int32)
+
+    @cached_property
+    def codes(self) -> Codes:
+        return self.data.astype(np.int32) if self.wide is None else self.wide
+
+    @property
+    def packed(self) -> Packed:
+        return Packed(self.data, self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> Codes:
+        source = self.data if self.wide is None else self.wide
+        return source[self.offsets[index] : self.offsets[index + 1]].astype(np.int32)
+
+
+def fold(codes: Codes) -> Bytes:
+    return np.where(codes < 256, codes, codes | FIRST_SHARED_BYTE).astype(np.uint8)

@@ -1,0 +1,88 @@
+"""Measure every pair whose lengths allow a match: the strategy for data that defeats filters.
+
+`LANES` items of nearly one length are laid out once and swept by every query of a batch.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from unbraid.core.arrays import Codes, Ints
+from unbraid.core.kernels import kernel
+from unbraid.similarity.bits import trailing_zeros
+from unbraid.similarity.cutoff import Cutoff, budget
+from unbraid.similarity.items import Items, Packed, span
+from unbraid.similarity.myers import Patterns, room_for_patterns, sweep
+from unbraid.similarity.pairs import Pairs
+from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Strategy
+from unbraid.similarity.vectors import LANES, below, choose, load, repeat, set_lanes, store
+from unbraid.similarity.verify import unfold
+
+
+class Scan(Strategy):
+    name = "scan"
+
+    def find(self, queries: Items, batch: Batch, cutoff: Cutoff) -> Iterator[Pairs]:
+        items, batch = self.shelf.items, batch.by_length(queries)
+        starts, ends = self.shelf.reachable(queries.lengths.take(batch.rows[[0, -1]]), cutoff)
+        members = self.shelf.by_length[starts[0] : ends[1]]
+        if (floor := batch.floors.min()) > 0:
+            members = members[members >= floor]
+        patterns = room_for_patterns(items.data, self.shelf.longest)
+        scratch = np.empty((3, LANES), np.int32)
+        found = np.empty((3, PAIRS_AT_ONCE + LANES * len(batch.rows)), np.int32)
+        while True:
+            done, count = _scan(
+                queries.packed, batch, items.offsets, members, cutoff, patterns, scratch, found
+            )
+            yield unfold(queries, items, Pairs(*found[:, :count].copy()), cutoff)
+            members = members[done:]
+            if not len(members):
+                return
+
+
+@kernel
+def _scan(
+    queries: Packed,
+    batch: Batch,
+    item_offsets: Ints,
+    members: Codes,
+    cutoff: Cutoff,
+    patterns: Patterns,
+    scratch: Codes,
+    found: Codes,
+) -> tuple[int, int]:
+    """Fill the three rows of `found`. Returns the numbers of members done and of matches."""
+    items = Packed(patterns.data, item_offsets)
+    positions, budgets, distances = 0, 1, 2  # The rows of `scratch`.
+    done = count = 0
+    while done < len(members) and count < PAIRS_AT_ONCE:
+        latest = 0
+        for lane in range(LANES):
+            item = members[min(done + lane, len(members) - 1)]
+            patterns.starts[lane], patterns.lengths[lane] = span(items, item)
+            scratch[positions, lane] = item if done + lane < len(members) else -1
+            scratch[budgets, lane] = budget(cutoff, patterns.lengths[lane])
+            latest = max(latest, item)
+        patterns.filled[0] = 0
+        shortest, longest = patterns.lengths[0], patterns.lengths[LANES - 1]
+        for index in range(len(batch.rows)):
+            query, floor = batch.rows[index], batch.floors[index]
+            start, length = span(queries, query)
+            own_budget = budget(cutoff, length)
+            widest = max(own_budget, scratch[budgets, LANES - 1])
+            if latest < floor or length + widest < shortest or length - widest > longest:
+                continue
+            swept = sweep(patterns, queries.data, start, repeat(length), widest)
+            allowed = load(scratch, budgets)
+            allowed = choose(below(allowed, own_budget), own_budget, allowed)
+            matches = set_lanes(~(below(allowed, swept) | below(load(scratch, positions), floor)))
+            store(scratch, distances, swept)
+            while matches:
+                lane = trailing_zeros(matches)
+                matches &= matches - 1
+                found[0, count], found[1, count] = query, scratch[positions, lane]
+                found[2, count] = scratch[distances, lane]
+                count += 1
+        done += LANES
+    return done, count

@@ -1,0 +1,247 @@
+"""Measure candidate pairs, each with the verifier that suits it, and keep those that match."""
+
+from array import array
+
+import numpy as np
+
+from unbraid.core.arrays import Bytes, Codes, Ints
+from unbraid.core.inlining import inlined
+from unbraid.core.kernels import kernel, unsigned
+from unbraid.similarity.bits import common_prefix, common_suffix, prefetch
+from unbraid.similarity.cutoff import Cutoff, budget
+from unbraid.similarity.diagonals import diagonal_distance
+from unbraid.similarity.items import FIRST_SHARED_BYTE, Items, Packed, span
+from unbraid.similarity.myers import WORD, Patterns, room_for_patterns, sweep
+from unbraid.similarity.pairs import Pairs
+from unbraid.similarity.vectors import LANES, load, store
+
+# Up to this length, sorting pairs and trying diagonals first costs more than it saves.
+_SHORT = 256
+# One step along a diagonal is given this many words of a sweep: about a quarter of its time.
+_WORDS_PER_DIAGONAL_STEP = 32
+_MOST_DIAGONAL_EDITS = 4096
+# RapidFuzz beats a sweep that fills fewer lanes than this, once the work repays the call.
+_FEWEST_LANES = 5
+_WORDS_WORTH_A_CALL = 20_000
+
+_TOO_FAR, _UNDECIDED = -1, -2
+
+
+def verify(
+    queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
+) -> Pairs:
+    """The pairs within the cutoff, in no set order. No item of `right` is above `longest`."""
+    if longest <= _SHORT:
+        found = _verify_in_lanes(queries, items, left, right, cutoff, longest)
+    else:
+        found = _verify_long(queries, items, left, right, cutoff, longest)
+    return unfold(queries, items, found, cutoff)
+
+
+def unfold(queries: Items, items: Items, found: Pairs, cutoff: Cutoff) -> Pairs:
+    """Correct distances that were measured on the bytes of a folded alphabet."""
+    if queries.wide is None and items.wide is None:
+        return found
+    wide = queries.codes.view(np.uint8), items.codes.view(np.uint8)
+    arrays = found.left, found.right, found.distance
+    _remeasure(queries.packed, items.packed, *wide, *arrays, cutoff, _diagonal_scratch())
+    for pair in np.flatnonzero(found.distance == _UNDECIDED):
+        found.distance[pair] = _measure_alone(
+            queries[found.left[pair]], items[found.right[pair]], cutoff
+        )
+    return found[found.distance >= 0]
+
+
+def _verify_in_lanes(
+    queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
+) -> Pairs:
+    found = np.empty((3, len(left)), np.int32)
+    patterns = room_for_patterns(items.data, longest)
+    starts, scratch = np.empty(LANES, np.int64), np.empty((3, LANES), np.int32)
+    count = _sweep_pairs(
+        queries.packed, items.offsets, left, right, cutoff, patterns, starts, scratch, found
+    )
+    return Pairs(*found[:, :count].copy())
+
+
+def _verify_long(
+    queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
+) -> Pairs:
+    pairs = Pairs(left, right, np.empty(len(left), np.int32))
+    work = np.empty(len(left), np.int64)
+    scratch = _diagonal_scratch()
+    _try_diagonals(queries.packed, items.packed, left, right, pairs.distance, work, cutoff, scratch)
+    undecided = np.flatnonzero(pairs.distance == _UNDECIDED)
+    if len(undecided) and work[undecided].max() > 2 * work[undecided].min():
+        undecided = undecided[np.argsort(-work[undecided])]
+    alone = 0
+    while alone < len(undecided) and _is_lonely(work[undecided[alone : alone + LANES]]):
+        pair = undecided[alone]
+        pairs.distance[pair] = _measure_alone(queries[left[pair]], items[right[pair]], cutoff)
+        alone += 1
+    rest = undecided[alone:]
+    swept = _verify_in_lanes(queries, items, left[rest], right[rest], cutoff, longest)
+    return Pairs.join([pairs[pairs.distance >= 0], swept])
+
+
+def _is_lonely(work: Ints) -> bool:
+    return bool(work[0] > _WORDS_WORTH_A_CALL and work.sum() < _FEWEST_LANES * work[0])
+
+
+def _diagonal_scratch() -> Ints:
+    return np.empty(2 * _MOST_DIAGONAL_EDITS + 3, np.int64)
+
+
+def _measure_alone(first: Codes, second: Codes, cutoff: Cutoff) -> int:
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cpdist
+
+    limit = cutoff.budget(max(len(first), len(second)))
+    # Unlike the plain distance function, cpdist lets other threads run.
+    (distance,) = cpdist(
+        [array("I", first.tobytes())],
+        [array("I", second.tobytes())],
+        scorer=Levenshtein.distance,
+        score_cutoff=limit,
+        score_hint=min(limit, max(len(first), len(second))) // 8,
+    )
+    return int(distance) if distance <= limit else _TOO_FAR
+
+
+@inlined
+def _shared_ends(first: tuple[Bytes, int, int], second: tuple[Bytes, int, int]) -> tuple[int, int]:
+    """The length of the common prefix of two spans, and that of prefix and suffix together."""
+    first_data, first_start, first_length = first
+    second_data, second_start, second_length = second
+    shorter = min(first_length, second_length)
+    prefix = common_prefix(first_data, first_start, second_data, second_start, shorter)
+    first_end, second_end = first_start + first_length, second_start + second_length
+    suffix = common_suffix(first_data, first_end, second_data, second_end, shorter - prefix)
+    return prefix, prefix + suffix
+
+
+@kernel
+def _sweep_pairs(
+    queries: Packed,
+    item_offsets: Ints,
+    left: Codes,
+    right: Codes,
+    cutoff: Cutoff,
+    patterns: Patterns,
+    starts: Ints,
+    scratch: Codes,
+    found: Codes,
+) -> int:
+    """Write the matches into the three rows of `found`, and return their number."""
+    items = Packed(patterns.data, item_offsets)
+    lengths, budgets, distances = 0, 1, 2  # The rows of `scratch`.
+    room = len(patterns.column) // 2  # Only a forged index proposes an item longer than this.
+    last, count = len(left) - 1, 0
+    for base in range(0, len(left), LANES):
+        widest = 0
+        for lane in range(LANES):
+            pair = unsigned(min(base + lane, last))
+            prefetch(item_offsets, right[unsigned(min(base + lane + LANES, last))])
+            query_start, query_length = span(queries, left[pair])
+            item_start, item_length = span(items, right[pair])
+            prefetch(items.data, item_start)
+            allowed = budget(cutoff, max(query_length, item_length))
+            prefix = shared = 0
+            if item_length > WORD:
+                prefix, shared = _shared_ends(
+                    (queries.data, query_start, query_length), (items.data, item_start, item_length)
+                )
+            starts[lane], scratch[lengths, lane] = query_start + prefix, query_length - shared
+            patterns.starts[lane] = item_start + prefix
+            patterns.lengths[lane] = min(item_length - shared, room)
+            scratch[budgets, lane] = allowed
+            widest = max(widest, allowed)
+        patterns.filled[0] = 0
+        swept = sweep(patterns, queries.data, starts, load(scratch, lengths), widest)
+        store(scratch, distances, swept)
+        for lane in range(min(LANES, len(left) - base)):
+            pair, slot = unsigned(base + lane), unsigned(count)
+            found[0, slot], found[1, slot] = left[pair], right[pair]
+            found[2, slot] = scratch[distances, lane]
+            count += scratch[distances, lane] <= scratch[budgets, lane]
+    return count
+
+
+@inlined
+def _sweep_work(length: int, allowed: int) -> int:
+    """About how many words a sweep advances for one pair."""
+    return length * (min(allowed, length) // WORD + 2)
+
+
+@inlined
+def _diagonal_allowance(work: int) -> int:
+    return min(int(np.sqrt(work / _WORDS_PER_DIAGONAL_STEP)), _MOST_DIAGONAL_EDITS)
+
+
+@kernel
+def _try_diagonals(
+    queries: Packed,
+    items: Packed,
+    left: Codes,
+    right: Codes,
+    distances: Codes,
+    work: Ints,
+    cutoff: Cutoff,
+    scratch: Ints,
+) -> None:
+    """Settle the pairs that are nearly equal, and say how much work each of the others is."""
+    for pair in range(len(left)):
+        query_start, query_length = span(queries, left[pair])
+        item_start, item_length = span(items, right[pair])
+        longer = max(query_length, item_length)
+        allowed = budget(cutoff, longer)
+        prefix, shared = _shared_ends(
+            (queries.data, query_start, query_length), (items.data, item_start, item_length)
+        )
+        work[pair] = _sweep_work(longer - shared, allowed)
+        limit = min(allowed, _diagonal_allowance(work[pair]))
+        query = queries.data, query_start + prefix, query_length - shared
+        item = items.data, item_start + prefix, item_length - shared
+        distance = diagonal_distance(query, item, 0, limit, scratch)
+        if distance > limit:
+            is_out = limit == allowed or abs(query_length - item_length) > allowed
+            distance = _TOO_FAR if is_out else _UNDECIDED
+        distances[pair] = distance
+
+
+@inlined
+def _holds_shared_byte(data: Bytes, start: int, length: int) -> bool:
+    highest = np.uint8(0)
+    for index in range(unsigned(start), unsigned(start + length)):
+        highest = max(highest, data[index])
+    return bool(highest >= FIRST_SHARED_BYTE)
+
+
+@kernel
+def _remeasure(
+    queries: Packed,
+    items: Packed,
+    wide_queries: Bytes,
+    wide_items: Bytes,
+    left: Codes,
+    right: Codes,
+    distances: Codes,
+    cutoff: Cutoff,
+    scratch: Ints,
+) -> None:
+    for pair in range(len(left)):
+        query_start, query_length = span(queries, left[pair])
+        item_start, item_length = span(items, right[pair])
+        if _holds_shared_byte(queries.data, query_start, query_length) and _holds_shared_byte(
+            items.data, item_start, item_length
+        ):
+            longer = max(query_length, item_length)
+            allowed = budget(cutoff, longer)
+            # The alternative is a call to RapidFuzz, so diagonals get a longer try here.
+            limit = min(allowed, _diagonal_allowance(16 * _sweep_work(longer, allowed) + 200_000))
+            query = wide_queries, query_start, query_length
+            item = wide_items, item_start, item_length
+            distance = diagonal_distance(query, item, 2, limit, scratch)
+            if distance > limit:
+                distance = _TOO_FAR if limit == allowed else _UNDECIDED
+            distances[pair] = distance

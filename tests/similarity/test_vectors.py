@@ -1,0 +1,87 @@
+import numpy as np
+
+from unbraid.core.kernels import kernel
+from unbraid.similarity import bits, vectors
+from unbraid.similarity.vectors import LANES
+
+
+@kernel
+def every_lane_operation(rows, data, starts, results):
+    first, second = vectors.load(rows, 0), vectors.load(rows, 1)
+    is_less = vectors.below(first, second)
+    vectors.store(results, 0, (first & second) | (first ^ 5))
+    vectors.store(results, 1, ~first + second - 3)
+    vectors.store(results, 2, (first << 3) * second)
+    vectors.store(results, 3, first >> (second & 31))
+    vectors.store(results, 4, vectors.choose(is_less, first, 7))
+    vectors.store(results, 5, vectors.count_bits(first) + vectors.repeat(1))
+    vectors.store(results, 6, vectors.four_bytes(data, starts, 2))
+    vectors.store(results, 7, vectors.four_bytes(data, 1, 2))
+    reduced = vectors.total(first >> 8), vectors.least(first), vectors.greatest(first)
+    return vectors.set_lanes(is_less), reduced
+
+
+@kernel
+def every_word_operation(data, other):
+    bits.prefetch(data, 10**9)
+    word = bits.word_at(data, 1)
+    ends = bits.common_prefix(data, 0, other, 0, 24), bits.common_suffix(data, 24, other, 24, 24)
+    return word, bits.trailing_zeros(40), bits.leading_zeros(40), ends
+
+
+@kernel
+def sift(postings, begin, mark, limit, floor, end, kept):
+    return vectors.keep_close(postings, 0, begin, mark, limit, 255, floor, end, kept, 1)
+
+
+def test_lanes_agree_with_numpy():
+    random = np.random.default_rng(0)
+    rows = random.integers(-(2**31), 2**31, (2, LANES), np.int32)
+    data, starts = random.integers(0, 256, 30, np.uint8), np.arange(LANES)
+    results = np.zeros((8, LANES), np.int32)
+    mask, reduced = every_lane_operation(rows, data, starts, results)
+    first, second = rows
+    plain = first.view(np.uint32)
+    words = np.ndarray(27, np.int32, data, strides=1)
+    expected = [
+        (first & second) | (first ^ 5),
+        ~first + second - 3,
+        (first << 3) * second,
+        (plain >> (second & 31).astype(np.uint32)).view(np.int32),
+        np.where(first < second, first, 7),
+        np.bitwise_count(plain) + 1,
+        words[np.minimum(starts + 2, 26)],
+        np.full(LANES, words[3]),
+    ]
+    np.testing.assert_array_equal(results, expected)
+    assert mask == sum(1 << lane for lane in range(LANES) if first[lane] < second[lane])
+    assert reduced == ((plain >> 8).sum(), first.min(), first.max())
+
+
+def test_words():
+    data = np.arange(32, dtype=np.uint8)
+    other = np.where(np.isin(data, [9, 13]), 0, data)
+    word = int.from_bytes(bytes(range(1, 9)), "little")
+    assert every_word_operation(data, other) == (word, 3, 58, (9, 10))
+
+
+def test_sifting_applies_every_test():
+    marks = np.zeros(16, np.int64)
+    marks[[5, 6, 7]] = 0b11 << 8, 0b111 << 8, 1 << 62
+    postings, kept = (marks ^ (9 << 20)) | np.arange(100, 116), np.zeros(17, np.int32)
+    assert kept[1 : sift(postings, 2, 9 << 20, 2, 0, 110, kept)].tolist() == [
+        102,
+        103,
+        104,
+        105,
+        108,
+        109,
+    ]
+    assert kept[1 : sift(postings, -5, 9 << 20, 0, 113, 200, kept)].tolist() == [113, 114, 115]
+
+
+def test_aligned_zeros_start_on_a_cache_line():
+    arrays = [vectors.aligned_zeros(size) for size in range(1, 40)]
+    assert [(len(a), a.ctypes.data % 64, a.any()) for a in arrays] == [
+        (n, 0, False) for n in range(1, 40)
+    ]
