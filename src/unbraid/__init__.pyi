@@ -6,6 +6,8 @@ from .api.join import join as join
 from .api.join import join_blocks as join_blocks
 from .api.load import load as load
 from .api.markov_model import MarkovModel as MarkovModel
+from .api.profiles import Profiles as Profiles
+from .api.profiles import score as score
 from .api.split import split as split
 from .api.split_model import SplitModel as SplitModel
 from .api.split_result import SplitResult as SplitResult

@@ -12,6 +12,7 @@ from unbraid.core.model_files import ModelFile
 # and `describe()`, which gives `unbraid inspect` a dictionary of JSON values.
 _KINDS = {
     "edit-index": "unbraid.api.edit_index:EditIndex",
+    "profiles": "unbraid.api.profiles:Profiles",
     "markov": "unbraid.api.markov_model:MarkovModel",
     "suffix-tree": "unbraid.api.suffix_tree:SuffixTree",
     "split": "unbraid.api.split_model:SplitModel",

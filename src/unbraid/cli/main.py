@@ -21,6 +21,9 @@ _COMMANDS = (
     "index",
     "search",
     "join",
+    "learn",
+    "score",
+    "identify",
     "inspect",
 )
 

@@ -1,0 +1,120 @@
+"""How the rows of an input become sessions. A model remembers its rule."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from numbers import Integral, Real
+
+import polars as pl
+
+from unbraid.core.errors import InputError, UsageError
+from unbraid.io.columns import listing, pick_column
+
+_DURATION = re.compile(r"\s*(\d*\.?\d+)\s*(ms|s|sec|seconds?|m|min|minutes?|h|hours?|d|days?)?\s*")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+# With nothing to say where sessions end, about a hundred windows of a length in this range.
+_WINDOWS, _SHORTEST_WINDOW, _LONGEST_WINDOW = 100, 10, 100
+NO_COLUMN = "none"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SessionRule:
+    """Rows are grouped by user and by id, then cut at gaps, then by length.
+
+    Attributes:
+        session: The column of ids, or "none".
+        pattern: A regular expression that finds ids in the message: its first group, or all of it.
+        gap: The idle seconds that end a session.
+        length: The events in a window.
+        user: The column of users, or "none".
+    """
+
+    session: str | None = None
+    pattern: str | None = None
+    gap: float | None = None
+    length: int | None = None
+    user: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("session", "pattern", "user"):
+            if not isinstance(getattr(self, name), str | None):
+                raise UsageError(f"{name} must be a string, not {getattr(self, name)!r}.")
+        if self.session is not None and self.pattern is not None:
+            raise UsageError("Give --session or --session-pattern, not both.")
+        if self.gap is not None:
+            object.__setattr__(self, "gap", _seconds(self.gap))
+        if self.length is not None:
+            if not isinstance(self.length, Integral) or not 1 <= self.length < 2**31:
+                raise UsageError(f"--length must be a number of events, not {self.length!r}.")
+            object.__setattr__(self, "length", int(self.length))
+        try:
+            pl.Series([""]).str.contains(self.pattern or "")
+        except pl.exceptions.PolarsError as error:
+            cause = next((line for line in str(error).splitlines() if line[:6] == "error:"), "")
+            raise UsageError(
+                f"--session-pattern {self.pattern!r} is no regular expression ({cause[7:]})."
+            ) from None
+
+    @property
+    def is_set(self) -> bool:
+        """Whether anything says where sessions end."""
+        return replace(self, user=None) != SessionRule()
+
+    def after(self, learned: SessionRule | None) -> SessionRule:
+        """What was not asked for is as it was when the model was learned."""
+        return self if self.is_set or learned is None else replace(learned, user=self.user)
+
+    def settled(self, columns: Sequence[str], learned: SessionRule | None) -> SessionRule:
+        """The rule for a table: its columns are found, and None where there is none."""
+        rule, session = self.after(learned), None
+        user = _column(columns, "user", self.user, learned.user if learned else None)
+        if self.session is not None or not self.is_set:
+            session = _column(columns, "session", self.session, rule.session)
+        if session is None and self.session is None and not self.is_set:
+            session = pick_column(columns, "case")
+            if session is None and rule.session and columns:
+                raise InputError(
+                    f"The model's sessions came from the column {rule.session!r}; name this"
+                    f" input's with --session, or pass --gap or --length ({listing(columns)})."
+                )
+        if session is not None and rule.session is None:
+            # A column of sessions outranks the way in which other data had to be cut.
+            return SessionRule(session=session, user=user)
+        return replace(rule, session=session, user=user)
+
+    def with_windows(self, events: int) -> SessionRule:
+        """This rule, or fixed windows if it says nothing."""
+        length = min(max(events // _WINDOWS, _SHORTEST_WINDOW), _LONGEST_WINDOW)
+        return self if self.is_set else replace(self, length=length)
+
+    def __str__(self) -> str:
+        parts = [
+            self.session and f"from the column {self.session!r}",
+            self.pattern and f"by the pattern '{self.pattern}'",
+            self.gap and f"ended by {self.gap:g} idle seconds",
+            self.length and f"in windows of {self.length:,} events",
+        ]
+        users = f", users from {self.user!r}" if self.user else ""
+        return f"Sessions {', '.join(part for part in parts if part)}{users}."
+
+
+def _column(
+    columns: Sequence[str], role: str, given: str | None, learned: str | None
+) -> str | None:
+    if not columns or (given == NO_COLUMN and given not in columns):
+        return None
+    return pick_column(columns, role, learned if given is None and learned in columns else given)
+
+
+def _seconds(gap: object) -> float:
+    seconds = gap.total_seconds() if isinstance(gap, timedelta) else gap
+    if isinstance(gap, str) and (match := _DURATION.fullmatch(gap.lower())):
+        unit = match[2] or "s"
+        seconds = float(match[1]) * (0.001 if unit == "ms" else _SECONDS[unit[0]])
+    if not isinstance(seconds, Real) or not 0 < float(seconds) < math.inf:
+        raise UsageError(f"--gap must be a time such as 90s, 30m or 2h, not {gap!r}.")
+    return float(seconds)

@@ -1,0 +1,113 @@
+"""Which scored sessions to learn, so that profiles follow their users but not an intruder."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from unbraid.behavior.detector import Detector, Verdicts, seen_by
+from unbraid.behavior.sessions import NOBODY, Sessions, groups
+from unbraid.core.arrays import Bools, Codes, Floats, Ints
+from unbraid.core.progress import Progress, silent
+
+# A session is calm from this p-value up. A higher one follows change more slowly.
+CALM = 0.075
+# Nothing is learned while more than this share of a user's latest sessions were not calm.
+RECENT, MOST_DOUBTFUL = 10, 0.3
+# A profile keeps its training sessions, and the latest of those learned since: this many times as
+# many. Calm sessions would otherwise crowd out the rare routines, which the gate never admits.
+KEPT_RATIO, FEWEST_KEPT = 2, 200
+# Profiles are refreshed whenever one of them could have grown by this share.
+_REFRESH_SHARE = 0.02
+
+
+def adapt(
+    detector: Detector, sessions: Sessions, false_alarms: float, progress: Progress = silent
+) -> tuple[Verdicts, Detector, Ints]:
+    """Score sessions in order, each by what was learned before it.
+
+    Also returns the new detector, and where its sessions came from: rows of the old history, and
+    numbered on from those, rows of `sessions`.
+    """
+    verdicts, gate = Verdicts.blank(detector.has_profile[sessions.users]), Gate()
+    name, trained, known = detector.main_panel, detector.trained, len(detector.history)
+    # A stranger has no habits to follow, and must not shape anyone else's.
+    followed = verdicts.personal | (detector.user_count == 0)
+    owners = np.where(followed, sessions.users if name == "personal" else 0, NOBODY)
+    pool = Sessions.join([detector.history, sessions])
+    sizes = Counter(seen_by(name, pool, np.arange(trained))[1].users.tolist())
+    origins, learner = [np.arange(known)], detector.with_history(detector.history, trained)
+
+    def trimmed() -> tuple[Detector, Ints]:
+        rows = np.concatenate(origins)
+        rows = rows[_kept(pool.users[rows], trained)]
+        return detector.with_history(pool.take(rows), trained), rows
+
+    for rows in _rounds(owners, sizes):
+        learner.judge(sessions, rows, false_alarms, verdicts)
+        progress("Scoring", rows[-1] + 1, len(sessions))
+        rows = rows[followed[rows]]
+        rows = rows[gate.admits(owners[rows], verdicts.p_values[rows])]
+        if len(rows):
+            origins.append(known + rows)
+            method = learner.panel(name).method
+            method.learn(seen_by(name, sessions, rows)[1])
+            # Forgetting takes a fresh start, so a profile may overflow by half before it does.
+            users = np.unique(owners[rows]).tolist()
+            if any(len(method.history[at]) > sizes[at] + 1.5 * _room(sizes[at]) for at in users):
+                learner, kept = trimmed()
+                origins[:] = [kept]
+    detector.add_lookalikes(sessions, verdicts)
+    return verdicts, *trimmed()
+
+
+class Gate:
+    """Lets a session through only while its user is evidently present.
+
+    An intruder who stays makes most sessions doubtful, which shuts the gate even to those of
+    theirs that look calm. A new habit gets in bit by bit, inside sessions that are otherwise calm.
+    """
+
+    def __init__(self) -> None:
+        self._doubts: dict[int, deque[bool]] = defaultdict(lambda: deque(maxlen=RECENT))
+
+    def admits(self, users: Codes, p_values: Floats) -> Bools:
+        """Which of the next scored sessions to learn."""
+        admitted = []
+        for user, p_value in zip(users.tolist(), p_values.tolist(), strict=True):
+            doubts = self._doubts[user]
+            doubts.append(p_value < CALM)
+            admitted.append(not doubts[-1] and sum(doubts) <= MOST_DOUBTFUL * RECENT)
+        return np.array(admitted, np.bool_)
+
+
+def _kept(users: Codes, trained: int) -> Ints:
+    """The rows of a history to keep, where the first `trained` are the training sessions."""
+    keep = np.ones(len(users), np.bool_)
+    for _, rows in groups(users):
+        later = rows[rows >= trained]
+        keep[later[: -_room(len(rows) - len(later))]] = False
+    return np.flatnonzero(keep)
+
+
+def _room(trained: int) -> int:
+    """How many later sessions a profile holds beside so many training sessions."""
+    return max(KEPT_RATIO * trained, FEWEST_KEPT)
+
+
+def _rounds(users: Codes, sizes: Mapping[int, int]) -> Iterator[Ints]:
+    """Cut a stream of sessions where profiles should be refreshed. `sizes` are theirs at first."""
+    start, waiting, seen = 0, Counter[int](), Counter[int]()
+    for row, user in enumerate(users.tolist()):
+        size = sizes.get(user, 0)
+        size += min(seen[user], _room(size))
+        if user in sizes and waiting[user] >= max(1, int(_REFRESH_SHARE * size)):
+            yield np.arange(start, row)
+            start = row
+            waiting.clear()
+        waiting[user] += 1
+        seen[user] += 1
+    if len(users):
+        yield np.arange(start, len(users))

@@ -1,0 +1,54 @@
+"""From scores to p-values, by the scores that training sessions got when they were held out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from unbraid.behavior.sessions import groups
+from unbraid.core.arrays import Codes, Floats, Ints
+
+FOLDS = 5
+# The highest scores, which set the scale of the tail. More would hide a tail that is heavy.
+TAIL = 10
+_SMALLEST_P_VALUE = 1e-300
+
+
+def folds(users: Codes) -> Iterator[tuple[Ints, Ints]]:
+    """Rows to learn from and rows to hold out, five times over.
+
+    Each fold holds out a consecutive fifth of every user's sessions, as the future would be: a
+    random fifth would be scored beside its neighbors in time. A user's only session stays in.
+    """
+    numbers = np.full(len(users), -1)
+    for _, rows in groups(users):
+        if len(rows) > 1:
+            numbers[rows] = (np.arange(1, len(rows) + 1) * FOLDS - 1) // len(rows)
+    for fold in range(FOLDS):
+        if (held := numbers == fold).any():
+            yield np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def p_values(scores: Floats, normal: Floats, resolution: float) -> Floats:
+    """The share of normal sessions expected to score as high; 1 if there are too few to say.
+
+    Among the `normal` scores, which are sorted, that is a rank. Past the tenth highest it follows
+    an exponential tail whose scale is uncertain, which makes it a Lomax law.
+
+    >>> p_values(np.array([0.0, 50.5, 99, 200]), np.arange(100.0), 0.01).round(4).tolist()
+    [1.0, 0.4951, 0.0205, 0.0]
+    """
+    top = min(TAIL, len(normal) - 1)
+    if top < 1:
+        return np.ones(len(scores))
+    body, edge = normal[:-top], normal[-top - 1]
+    scale = max((normal[-top:] - edge).mean(), resolution)
+    tail = (top + 1) * (1 + np.maximum(scores - edge, 0) / (top * scale)) ** -float(top)
+    # A normal score just below still counts in part. Else, where many sessions are alike, a
+    # rounding error would lift them all above their peers.
+    below = np.searchsorted(body, scores)
+    sums = np.append(-np.inf, np.logaddexp.accumulate(body / resolution))
+    nearly = np.exp(sums[below] - scores / resolution)
+    shares: Floats = (len(body) - below + nearly + tail) / (len(normal) + 1)
+    return shares.clip(_SMALLEST_P_VALUE, 1)

@@ -1,0 +1,39 @@
+"""One profile: four measures of how a session differs from those it was learned from."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from unbraid.behavior.bags import Bags
+from unbraid.behavior.inventory import Inventory
+from unbraid.behavior.neighbors import Neighbors
+from unbraid.behavior.sessions import marked
+from unbraid.core.arrays import Floats
+from unbraid.core.sequences import Sequences
+from unbraid.markov.context import ContextModel
+from unbraid.markov.trie import ContextTrie
+
+ORDER = 5
+
+
+class Habits:
+    """Built once from one session or more, and safe to share between threads."""
+
+    def __init__(self, sequences: Sequences) -> None:
+        bags = Bags.of(sequences)
+        self.steps = ContextModel(ContextTrie(ORDER)).learn(marked(sequences)).estimate()
+        self.inventory = Inventory(bags)
+        self._neighbors = Neighbors(bags)
+
+    def measure(self, sequences: Sequences) -> Floats:
+        """A row per session: mean surprise in bits, distance to the nearest, rarity, excess."""
+        bags, steps = Bags.of(sequences), marked(sequences)
+        surprise = mean_surprise(self.steps.surprise(steps), steps)
+        distances, (rarity, _) = self._neighbors.distances(bags), self.inventory.rarest(bags)
+        return np.column_stack([surprise, distances, rarity, self.inventory.excess(bags)])
+
+
+def mean_surprise(bits: Floats, steps: Sequences) -> Floats:
+    """The mean over each marked sequence, without its opening mark."""
+    starts = steps.offsets[:-1]
+    return (np.add.reduceat(bits, starts) - bits[starts]) / (steps.lengths - 1)

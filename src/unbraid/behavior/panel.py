@@ -1,0 +1,104 @@
+"""A method together with what held-out training sessions showed about its scores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unbraid.behavior.calibration import folds, p_values
+from unbraid.behavior.identification import fit_weights, probabilities
+from unbraid.behavior.method import Method
+from unbraid.behavior.sessions import Sessions, taken
+from unbraid.core.arrays import Bools, Codes, Floats
+from unbraid.core.model_files import ModelFile
+from unbraid.core.progress import Progress
+from unbraid.core.sequences import Sequences
+from unbraid.core.workers import chunks
+
+# Pairs of a session and a user that are weighed at once.
+_MOST_PAIRS = 1 << 17
+_FINITE = (-1e12, 1e12)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Its method must be taught the training sessions before it is asked anything.
+
+    Attributes:
+        baselines: A row per user.
+        normal: The held-out scores, sorted.
+        weights: Of the kinds of evidence for who wrote a session.
+    """
+
+    method: Method
+    baselines: Floats
+    normal: Floats
+    weights: Floats
+
+    @classmethod
+    def cross_fit(
+        cls,
+        make: Callable[[], Method],
+        sessions: Sessions,
+        judged: Bools,
+        progress: Progress,
+    ) -> tuple[Panel, Floats]:
+        """Also returns the sessions' held-out scores; NaN where there is none.
+
+        Args:
+            judged: For each user, whether their sessions will be scored by this panel.
+        """
+        parts, rows = [], [np.empty(0, np.int64)]
+        splits, method = list(folds(sessions.users)), make()
+        weights = np.ones(method.likeness_count)
+        for done, (kept, held) in enumerate(splits, 1):
+            method = make()
+            method.learn(sessions.take(kept))
+            rows.append(held[judged[sessions.users[held]]])
+            if len(rows[-1]):
+                parts.append(method.measure(sessions.take(rows[-1])))
+            if done == len(splits) and len(method.history) > 1:
+                sample = sessions.take(held[:: len(held) * len(judged) // _MOST_PAIRS + 1])
+                known = np.array(sorted(method.history))
+                likeness = method.likeness(sample.sequences, len(judged))[:, known]
+                weights = fit_weights(likeness, np.searchsorted(known, sample.users))
+            progress("Calibrating", done, len(splits))
+        scored, scores = np.concatenate(rows), np.full(len(sessions), np.nan)
+        measures = np.concatenate(parts) if parts else np.empty((0, 0))
+        baselines = method.baselines(measures, sessions.users[scored], len(judged))
+        if parts:
+            scores[scored] = method.scores(measures, baselines[sessions.users[scored]])
+        return cls(make(), baselines, np.sort(scores[scored]), weights), scores
+
+    def scores(self, sessions: Sessions) -> Floats:
+        return self.method.scores(self.method.measure(sessions), self.baselines[sessions.users])
+
+    def p_values(self, scores: Floats) -> Floats:
+        return p_values(scores, self.normal, self.method.resolution)
+
+    def identify(self, sequences: Sequences) -> tuple[Codes, Floats]:
+        """Each session's likeliest user among those learned, and the probability of that."""
+        known, user_count = np.array(sorted(self.method.history)), len(self.baselines)
+        users, confidence = np.empty(len(sequences), np.int32), np.empty(len(sequences))
+        for part in chunks(len(sequences), _MOST_PAIRS // user_count + 1):
+            batch = taken(sequences, np.arange(part.start, part.stop))
+            chances = probabilities(self.method.likeness(batch, user_count)[:, known], self.weights)
+            users[part], confidence[part] = known[chances.argmax(1)], chances.max(1)
+        return users, confidence
+
+    def to_arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
+        names = ("baselines", "normal", "weights")
+        return {f"{prefix}.{name}": getattr(self, name) for name in names}
+
+    @classmethod
+    def from_file(cls, file: ModelFile, prefix: str, method: Method, user_count: int) -> Panel:
+        def array(name: str, *shape: int | None) -> Floats:
+            return file.array(f"{prefix}.{name}", np.float64, shape, _FINITE)
+
+        baselines = array("baselines", user_count, method.baseline_count)
+        weights = array("weights", method.likeness_count)
+        return cls(method, baselines, np.sort(array("normal", None)), weights)
