@@ -171,3 +171,10 @@ def test_inspect_says_how_a_file_is_read(unbraid):
     assert (facts["separator"], facts["event_column"], facts["events"]) == (";", "event", 6000)
     Path("other.csv").write_text("a,b\n1,2\n")
     assert "--event" in unbraid("inspect other.csv").out
+
+
+def test_inspect_counts_sequences(unbraid):
+    pytest.importorskip("dnaio")
+    Path("reads.fa").write_text(">a\nAC\nGT\n>b\nTT\n")
+    facts = json.loads(unbraid("inspect reads.fa --json").out)
+    assert (facts["format"], facts["rows"]) == ("fasta", 2)

@@ -14,6 +14,7 @@ from unbraid.api.vocabulary import symbols_of
 from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress, silent
 from unbraid.io.input_file import InputFile
+from unbraid.io.reads import read_blocks, reads_format
 from unbraid.io.table import Table
 
 _COMMONEST, _FIRST_ROWS = 10, 3
@@ -31,8 +32,11 @@ def inspect(
     """A dictionary of JSON values. `columns` are the options of `EventInput.of`."""
     if is_model(path) or path.suffix == ".model":
         return dict(load(path).describe())
+    file = InputFile(path, encoding)
+    if reads := reads_format(file, format):
+        return _reads(file, reads)
     picks_columns = bool(columns.get("event") or columns.get("message"))
-    table = table_in(InputFile(path, encoding), format, workers, picks_columns=picks_columns)
+    table = table_in(file, format, workers, picks_columns=picks_columns)
     facts: dict[str, Any] = {"format": table.format, **table.details, "columns": table.columns}
     try:
         input = EventInput.of(table, **columns)
@@ -41,6 +45,17 @@ def inspect(
     else:
         facts |= _events(input, record(input, workers, progress))
     return facts | {"first_rows": _first_rows(table)}
+
+
+def _reads(file: InputFile, format: str) -> dict[str, Any]:
+    blocks = read_blocks(file, format)
+    first = next(blocks)
+    return {
+        "format": format,
+        "columns": first.columns,
+        "rows": len(first) + sum(map(len, blocks)),
+        "first_rows": first.head(_FIRST_ROWS).to_dicts(),
+    }
 
 
 def _events(input: EventInput, recording: Recording) -> dict[str, Any]:

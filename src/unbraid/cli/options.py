@@ -42,7 +42,9 @@ class Common:
     format: Annotated[
         str | None,
         Parameter(
-            group=INPUT, help="log, lines, csv, tsv, jsonl or parquet. Default: by extension."
+            group=INPUT,
+            help="log, lines, csv, tsv, jsonl or parquet; for sequences also fasta or fastq."
+            " Default: by extension.",
         ),
     ] = None
     encoding: Annotated[

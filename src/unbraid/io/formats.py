@@ -49,7 +49,10 @@ def stated_format(file: InputFile, format: str | None) -> str | None:
         return table_format(file.path) if file.path else None
     format = _ALIASES.get(format.lower(), format.lower())
     if format not in FORMATS:
-        raise UsageError(f"Unknown format {format!r}; choose from {', '.join(FORMATS)}.")
+        raise UsageError(
+            f"Unknown format {format!r}; choose from {', '.join(FORMATS)}"
+            " (for sequences to compare, also fasta and fastq)."
+        )
     return format
 
 
