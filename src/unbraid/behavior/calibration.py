@@ -37,7 +37,7 @@ def p_values(scores: Floats, normal: Floats, resolution: float) -> Floats:
     an exponential tail whose scale is uncertain, which makes it a Lomax law.
 
     >>> p_values(np.array([0.0, 50.5, 99, 200]), np.arange(100.0), 0.01).round(4).tolist()
-    [1.0, 0.4951, 0.0205, 0.0]
+    [1.0, 0.495, 0.0205, 0.0]
     """
     top = min(TAIL, len(normal) - 1)
     if top < 1:

@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.alphabet import UNKNOWN
-from unbraid.core.arrays import Codes, Floats, Ints
+from unbraid.core.arrays import Bools, Codes, Floats, Ints
 from unbraid.core.errors import LimitError, UsageError
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel
 from unbraid.core.model_files import ModelFile
+from unbraid.core.prefetching import prefetch
 from unbraid.core.sequences import Sequences
+from unbraid.core.workers import chunks
 
 ROOT = 0
 MAX_ORDER = 32
@@ -27,8 +29,12 @@ PARENT, SYMBOL, SUFFIX, DEPTH = range(4)
 # The rest of a slot: the node (`ROOT` if the slot is free), and the context that it leads to.
 _NODE, _NEXT = 2, 3
 
-_FIRST_CAPACITY = 1 << 8
-_GOLDEN_RATIO = 0x9E3779B97F4A7C15
+# Room for nodes: at first, and at most on the strength of an input's length alone.
+_FIRST_CAPACITY, _LARGEST_GUESS = 1 << 8, 1 << 16
+_INSERTED_AT_ONCE = 1 << 13
+# A power of two of lanes would put them all on the same few lines of the cache.
+_LANES, _SHORTEST_LANE = 23, 128
+_MIXERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
 
 
 class ContextTrie:
@@ -64,32 +70,32 @@ class ContextTrie:
 
         A negative code is no symbol: it gets `ROOT`, and no run crosses it.
         """
-        ends = np.empty(len(sequences.codes), np.int32)
-        position, context = 0, ROOT
-        while True:
-            position, context, self._size = _insert(
-                self._slots, self._nodes, self._size, self.max_order,
-                sequences.codes, sequences.offsets, position, context, ends,
-            )  # fmt: skip
-            if position == len(ends):
-                return ends
-            if len(self._nodes) >= MAX_NODES:
-                raise LimitError(
-                    f"A model holds up to {MAX_NODES:,} distinct runs of symbols; lower max_order."
-                )
-            # Small tables grow faster, since for them copying costs more than memory.
-            self._reserve(len(self._nodes) * (4 if len(self._nodes) < 1 << 20 else 2))
+        codes = sequences.codes
+        ends, goes_on, context = (
+            np.empty(len(codes), np.int32),
+            _goes_on(sequences, 0, len(codes)),
+            ROOT,
+        )
+        while len(self._nodes) < min(len(codes), _LARGEST_GUESS):
+            self._grow()
+        for part in chunks(len(codes), _INSERTED_AT_ONCE):
+            # Matching is quicker than inserting, and fetches the slots that the rest will need.
+            position, ends[part] = part.start, self._match(codes[part], goes_on[part])[1]
+            while position < part.stop:
+                position, context, self._size = _insert(
+                    self._slots, self._nodes, self._size, self.max_order,
+                    codes[: part.stop], goes_on, position, context, ends,
+                )  # fmt: skip
+                if position < part.stop:
+                    self._grow()
+        return ends
 
     def match(self, sequences: Sequences, part: slice = slice(None)) -> tuple[Codes, Codes]:
         """For each event in `part`, the longest known run that ends just before it, and with it."""
         start, stop, _ = part.indices(len(sequences.codes))
         lead = min(start, self.max_order)
-        first, last = np.searchsorted(sequences.offsets, (start - lead, stop))
-        contexts, ends = np.empty((2, stop - start + lead), np.int32)
-        _match(
-            self._slots, self._nodes, sequences.codes[start - lead : stop],
-            np.append(sequences.offsets[first:last], stop) - (start - lead), contexts, ends,
-        )  # fmt: skip
+        goes_on = _goes_on(sequences, start - lead, stop)
+        contexts, ends = self._match(sequences.codes[start - lead : stop], goes_on)
         return contexts[lead:], ends[lead:]
 
     def find(self, contexts: Codes, symbols: Codes) -> Codes:
@@ -149,6 +155,20 @@ class ContextTrie:
         trie._reserve(max(1 << len(nodes).bit_length(), _FIRST_CAPACITY))
         return trie
 
+    def _match(self, codes: Codes, goes_on: Bools) -> tuple[Codes, Codes]:
+        contexts, ends = np.zeros((2, len(codes) + 1), np.int32)
+        lanes = np.zeros((min(-(-len(codes) // _SHORTEST_LANE), _LANES), 4), np.int64)
+        _match(self._slots, self._nodes, self.max_order, codes, goes_on, lanes, contexts, ends)
+        return contexts[:-1], ends[:-1]
+
+    def _grow(self) -> None:
+        if len(self._nodes) >= MAX_NODES:
+            raise LimitError(
+                f"A model holds up to {MAX_NODES:,} distinct runs of symbols; lower max_order."
+            )
+        # Small tables grow faster, since for them copying costs more than memory.
+        self._reserve(len(self._nodes) * (4 if len(self._nodes) < 1 << 18 else 2))
+
     def _reserve(self, capacity: int) -> None:
         """Make room for a power of two of nodes, in a table that is at most half full."""
         nodes = np.empty((capacity, 4), np.int32)
@@ -157,12 +177,25 @@ class ContextTrie:
         _enter_all(self._slots, self.nodes, self.max_order)
 
 
+def _goes_on(sequences: Sequences, start: int, stop: int) -> Bools:
+    """For each event in a range, whether its sequence has another."""
+    first, last = np.searchsorted(sequences.offsets, (start, stop), "right")
+    goes_on = np.ones(stop - start, np.bool_)
+    goes_on[sequences.offsets[first:last] - start - 1] = False
+    return goes_on
+
+
+@inlined
+def _home(slots: Codes, context: int, symbol: int) -> np.uint64:
+    """Where the search for a pair begins."""
+    mixed = np.uint64(context) * np.uint64(_MIXERS[0]) + np.uint64(symbol) * np.uint64(_MIXERS[1])
+    return (mixed >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32)
+
+
 @inlined
 def _slot_of(slots: Codes, context: int, symbol: int) -> np.uint64:
     """The slot that holds this pair, or else the free one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    key = np.uint64(context) << np.uint64(21) ^ np.uint64(symbol)
-    slot = (key * np.uint64(_GOLDEN_RATIO) >> np.uint64(36)) & mask
+    slot, mask = _home(slots, context, symbol), np.uint64(len(slots) - 1)
     while slots[slot, _NODE] != ROOT and (
         slots[slot, PARENT] != context or slots[slot, SYMBOL] != symbol
     ):
@@ -202,17 +235,20 @@ def _insert(
     size: int,
     max_order: int,
     codes: Codes,
-    offsets: Ints,
+    goes_on: Bools,
     start: int,
     context: int,
     ends: Codes,
 ) -> tuple[int, int, int]:
-    """Go on from `start` until done or out of room. Returns the position, context and size."""
-    boundary = 0
+    """Go on from `start` until done or out of room. Returns the position, context and size.
+
+    `ends` comes filled with runs that are already known, and one of full length is final.
+    """
     for position in range(start, len(codes)):
-        while offsets[boundary] <= position:
-            context = ROOT if offsets[boundary] == position else context
-            boundary += 1
+        known = np.uint64(ends[position])
+        if nodes[known, DEPTH] > max_order:
+            context = nodes[known, SUFFIX] * goes_on[position]
+            continue
         symbol = codes[position]
         slot = _longest(slots, nodes, context, symbol)
         if symbol >= 0 and (slots[slot, _NODE] == ROOT or slots[slot, PARENT] != context):
@@ -231,22 +267,57 @@ def _insert(
             for node in range(size, size + missing):
                 slot = _enter(slots, nodes, node, max_order)
             size += missing
-        ends[position], context = slots[slot, _NODE], slots[slot, _NEXT]
+        ends[position], context = slots[slot, _NODE], slots[slot, _NEXT] * goes_on[position]
     return len(codes), context, size
 
 
 @kernel
 def _match(
-    slots: Codes, nodes: Codes, codes: Codes, stops: Ints, contexts: Codes, ends: Codes
+    slots: Codes,
+    nodes: Codes,
+    max_order: int,
+    codes: Codes,
+    goes_on: Bools,
+    lanes: Ints,
+    contexts: Codes,
+    ends: Codes,
 ) -> None:
-    start = 0
-    for stop in stops:
-        context = ROOT
-        for position in range(np.uint64(start), np.uint64(stop)):
-            slot = _longest(slots, nodes, context, codes[position])
-            contexts[position], ends[position] = context, slots[slot, _NODE]
-            context = slots[slot, _NEXT]
-        start = stop
+    """Like `_longest` at every position, but several stretches take turns, one probe each.
+
+    While one waits for its slot to arrive from memory, the others work. A lane is its position,
+    its end, its context and the slot to probe next.
+    """
+    active, mask = len(lanes), np.uint64(len(slots) - 1)
+    for lane in range(active):
+        start, context = len(codes) * lane // active, ROOT
+        for past in range(max(start - max_order, 0), start):
+            context = slots[_longest(slots, nodes, context, codes[past]), _NEXT] * goes_on[past]
+        lanes[lane, 0], lanes[lane, 1] = start, len(codes) * (lane + 1) // active
+        lanes[lane, 2], lanes[lane, 3] = context, _home(slots, context, codes[start])
+    while active:
+        for lane in range(active):
+            at, context, slot = np.uint64(lanes[lane, 0]), lanes[lane, 2], np.uint64(lanes[lane, 3])
+            symbol, node = codes[at], slots[slot, _NODE]
+            is_pair = (slots[slot, PARENT] == context) & (slots[slot, SYMBOL] == symbol)
+            if is_pair | ((node == ROOT) & (context == ROOT)):
+                context = slots[slot, _NEXT] * goes_on[at]
+                ends[at] = node
+                at += np.uint64(1)
+                contexts[at], lanes[lane, 0] = context, at
+                if at == np.uint64(lanes[lane, 1]):
+                    active -= 1
+                    for field in range(4):
+                        lanes[lane, field] = lanes[active, field]
+                    break
+                slot = _home(slots, context, codes[at])
+            elif node == ROOT:
+                context = nodes[np.uint64(context), SUFFIX]
+                slot = _home(slots, context, symbol)
+            else:
+                slot = (slot + np.uint64(1)) & mask
+            lanes[lane, 2], lanes[lane, 3] = context, slot
+            prefetch(slots, slot * np.uint64(4))
+            prefetch(nodes, context * 4)
 
 
 @kernel

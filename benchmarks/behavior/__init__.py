@@ -1,0 +1,1 @@
+"""Behavior profiles and the Markov model, on public data."""

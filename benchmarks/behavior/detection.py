@@ -1,0 +1,94 @@
+"""The default detector: on clean training data, on dirty data, and how true its p-values are."""
+
+import numpy as np
+import polars as pl
+
+import unbraid as ub
+from benchmarks.behavior.data import (
+    HDFS_NORMAL_WEIGHT,
+    ROC_COLUMNS,
+    auc,
+    f1,
+    labeled,
+    roc,
+    shuffled,
+)
+
+SEEDS = range(3)
+
+
+def detection(folder):
+    yield "Set", *ROC_COLUMNS, "Default alarms: hits", "false alarms", "Other"
+    for name, adapt in (
+        ("sea", False),
+        ("sea", True),
+        ("hdfs", False),
+        ("hdfs", True),
+        ("adfa", False),
+    ):
+        data = labeled(folder, name)
+        profiles, test, truth, other = ub.Profiles.learn(data.train), data.test, data.truth, ""
+        if name == "sea" and not adapt:
+            named = profiles.identify(test).filter(~truth)
+            right = (named["user"] == named["stated_user"]).mean()
+            other = (
+                f"names {right:.1%} of users, at mean confidence {named['confidence'].mean():.2f}"
+            )
+        result = profiles.score(test, adapt=adapt)
+        alarms = result["alarm"].to_numpy()
+        if name == "hdfs":
+            other = f"F1 {f1(alarms, truth, HDFS_NORMAL_WEIGHT):.3f}"
+        rates = f"{alarms[truth].mean():.1%}", f"{alarms[~truth].mean():.2%}"
+        yield name + " --adapt" * adapt, *roc(result, truth), *rates, other
+
+
+def dirty_training(folder):
+    """Anomalies move from the test set into training. Each cell is the worst of three draws."""
+    shares = (0.001, 0.003, 0.01, 0.03, 0.05)
+    yield "Anomalies in training", *(f"{share:.1%}" for share in shares), "3%, no training set"
+    for name, measure in (("hdfs", "F1"), ("sea", "AUC"), ("adfa", "AUC")):
+        data = labeled(folder, name)
+        cells = [
+            min(_with_anomalies(data, share, seed, measure) for seed in SEEDS) for share in shares
+        ]
+        cells.append(min(_without_training(data, seed, measure) for seed in SEEDS))
+        yield f"{name} {measure}", *(f"{cell:.3f}" for cell in cells)
+
+
+def _with_anomalies(data, share, seed, measure):
+    count = round(share / (1 - share) * data.train["session"].n_unique())
+    moved = np.random.default_rng(seed).choice(np.flatnonzero(data.truth), count, replace=False)
+    train = pl.concat([data.train, data.test_sessions(moved)])
+    result = ub.Profiles.learn(shuffled(train, seed)).score(data.test)
+    if measure == "F1":
+        return f1(result["alarm"], data.truth, HDFS_NORMAL_WEIGHT)
+    return auc(np.delete(result["score"].to_numpy(), moved), np.delete(data.truth, moved))
+
+
+def _without_training(data, seed, measure):
+    normal, odd = np.flatnonzero(~data.truth), np.flatnonzero(data.truth)
+    odd = np.random.default_rng(seed).choice(odd, round(0.03 / 0.97 * len(normal)), replace=False)
+    result = ub.score(shuffled(data.test_sessions(np.append(normal, odd)), seed))
+    truth = result["session"].is_in(data.test_sessions(odd)["session"].implode()).to_numpy()
+    return f1(result["alarm"], truth) if measure == "F1" else auc(result["score"], truth)
+
+
+def calibration(folder):
+    """Real over requested false alarms, on ten random halvings of each set's normal sessions."""
+    rates = (0.001, 0.005, 0.01, 0.05)
+    yield "Real / requested false alarms", *(f"{rate:.1%}" for rate in rates)
+    sets = {}
+    for name in ("sea", "hdfs", "adfa"):
+        data = labeled(folder, name)
+        sets[name] = pl.concat([data.train, data.test_sessions(np.flatnonzero(~data.truth))]), False
+    for name in ("receipt", "helpdesk", "bpic2012"):
+        cases = pl.read_csv(folder / "cases" / f"{name}.csv.gz", infer_schema=False)
+        sets[name] = cases.select("event", session="truth"), False
+    sets["bpic2012 --clean"] = sets["bpic2012"][0], True
+    for name, (events, clean) in sets.items():
+        p_values = []
+        for seed in range(10):
+            is_training = pl.col("session").hash(seed + 100) % 2 == 0
+            profiles = ub.Profiles.learn(events.filter(is_training), clean=clean)
+            p_values.append(profiles.score(events.filter(~is_training))["p_value"])
+        yield name, *(f"{(pl.concat(p_values) <= rate).mean() / rate:.2f}" for rate in rates)
