@@ -4,12 +4,15 @@ Half of SEA's users are learned. From their 21st test session on, a share of eac
 replaced by those of a user from the other half, whom the model has never seen.
 """
 
+from contextlib import nullcontext
+from unittest.mock import patch
+
 import numpy as np
 import polars as pl
 
 import unbraid as ub
 from benchmarks.behavior.data import labeled
-from unbraid.behavior import adaptation as gate
+from unbraid.behavior.adaptation import Gate
 
 RATE, ARRIVAL, LATE = 0.01, 20, 70
 SHARES = (1.0, 0.5, 0.2)
@@ -22,15 +25,14 @@ def adaptation(folder):
         *(f"Intruder has {share:.0%} of sessions" for share in SHARES),
         "Owner, with no intruder",
     )
-    usual = gate.CALM
-    for name, adapt, calm in (
-        ("static", False, usual),
-        ("--adapt", True, usual),
-        ("learning every session", True, 0.0),
+    no_gate = patch.object(Gate, "admits", lambda _, users, p_values: p_values >= 0)
+    for name, adapt, gate in (
+        ("static", False, nullcontext()),
+        ("--adapt", True, nullcontext()),
+        ("learning every session", True, no_gate),
     ):
-        gate.CALM = calm
-        yield name, *(f"{_late_alarms(data, share, adapt):.1%}" for share in (*SHARES, 0))
-    gate.CALM = usual
+        with gate:
+            yield name, *(f"{_late_alarms(data, share, adapt):.1%}" for share in (*SHARES, 0))
 
 
 def _late_alarms(data, share, adapt):

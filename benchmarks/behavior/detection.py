@@ -19,16 +19,20 @@ SEEDS = range(3)
 
 def detection(folder):
     yield "Set", *ROC_COLUMNS, "Default alarms: hits", "false alarms", "Other"
-    for name, adapt in (
-        ("sea", False),
-        ("sea", True),
-        ("hdfs", False),
-        ("hdfs", True),
-        ("adfa", False),
+    for job in (
+        "sea",
+        "sea --adapt",
+        "sea --drift",
+        "sea --drift --adapt",
+        "hdfs",
+        "hdfs --adapt",
+        "adfa",
     ):
+        name, adapt = job.split()[0], "--adapt" in job
         data = labeled(folder, name)
-        profiles, test, truth, other = ub.Profiles.learn(data.train), data.test, data.truth, ""
-        if name == "sea" and not adapt:
+        profiles = ub.Profiles.learn(data.train, drift="--drift" in job)
+        test, truth, other = data.test, data.truth, ""
+        if job == "sea":
             named = profiles.identify(test).filter(~truth)
             right = (named["user"] == named["stated_user"]).mean()
             other = (
@@ -39,7 +43,7 @@ def detection(folder):
         if name == "hdfs":
             other = f"F1 {f1(alarms, truth, HDFS_NORMAL_WEIGHT):.3f}"
         rates = f"{alarms[truth].mean():.1%}", f"{alarms[~truth].mean():.2%}"
-        yield name + " --adapt" * adapt, *roc(result, truth), *rates, other
+        yield job, *roc(result, truth), *rates, other
 
 
 def dirty_training(folder):

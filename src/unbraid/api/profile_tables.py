@@ -14,7 +14,7 @@ from unbraid.api.session_input import SessionTable
 from unbraid.api.vocabulary import column_of
 from unbraid.behavior.detector import Verdicts
 from unbraid.behavior.sessions import NOBODY
-from unbraid.core.arrays import Codes, Floats
+from unbraid.core.arrays import Bools, Codes, Floats
 from unbraid.core.progress import Progress
 from unbraid.io.writers import beside
 
@@ -22,10 +22,15 @@ _QUOTED_LINES = 3
 
 
 class Replays(NamedTuple):
-    """For each session, the id of the one that it copies or a null, and their similarity."""
+    """For each session, the id of the one that it copies or a null, and their similarity.
+
+    Attributes:
+        learned: Whether the original is in the model, and not earlier in the same input.
+    """
 
     originals: pl.Series
     similarities: Floats
+    learned: Bools
 
 
 def score_table(
@@ -110,7 +115,8 @@ def _reasons(
             clauses.insert(0, f"looks like user {quoted(users[verdicts.lookalikes[session]])}")
         if replays is not None and original is not None:
             alike = int(100 * replays.similarities[session] + 1e-9)
-            clauses.insert(0, f"replay of session {quoted(original)} ({alike}% the same)")
+            noun = "learned session" if replays.learned[session] else "session"
+            clauses.insert(0, f"replay of {noun} {quoted(original)} ({alike}% the same)")
         if is_stranger:
             clauses.append("no profile for this user, so scored against the population")
         reasons[session] = "; ".join(clauses)

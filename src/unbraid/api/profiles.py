@@ -17,10 +17,11 @@ from unbraid.api.session_input import Listener, Reading, SessionTable, read_sess
 from unbraid.api.session_rule import SessionRule
 from unbraid.api.session_symbols import EventNames
 from unbraid.api.vocabulary import column_of, look_up
-from unbraid.behavior import adaptation, training
+from unbraid.behavior import adaptation
 from unbraid.behavior.detector import Detector, Verdicts
 from unbraid.behavior.options import ProfileOptions
 from unbraid.behavior.sessions import BOUNDARY, NOBODY, Sessions
+from unbraid.behavior.training import Trainer
 from unbraid.behavior.trees import Trees
 from unbraid.core.alphabet import Alphabet
 from unbraid.core.errors import InputError, LimitError, UsageError
@@ -39,6 +40,7 @@ MAX_CROSS_TEST_USERS = 1000
 
 _NOBODY_LISTENS = Listener()
 _MOST_DESCRIBED = 20
+_NOTABLE_DRIFT = 2
 
 
 class Profiles:
@@ -91,6 +93,7 @@ class Profiles:
 
         Keyword Args:
             clean: True if all of them are known to be normal, so that none is set aside.
+            drift: True to have p-values allow for habits that change, as they did in training.
             method: `auto`, or the slides' `tree` (with `max_order`) or `vote` (with `window`,
                 `max_edits`, and for their hash `hashes`, `tables` and `seed`).
         """
@@ -99,9 +102,13 @@ class Profiles:
         if not len(table):
             raise InputError("There are no events to learn from.")
         users = _users_of(table)
-        detector, trusted = training.learn(
-            _sessions(table, users), len(users), choices, workers, listener.progress
-        )
+        trainer = Trainer(len(users), choices, workers, listener.progress)
+        detector, trusted, drift = trainer.learn(_sessions(table, users))
+        if drift > _NOTABLE_DRIFT and not choices.drift:
+            listener.warn(
+                f"Behavior drifts: the latest sessions raise {drift:.0f} times the false alarms"
+                " that earlier ones promise. Learn with --drift, and score with --adapt."
+            )
         ids, reading = table.ids.cast(pl.String), Reading(table.names, table.rule, table.columns)
         aside = ids.gather(np.delete(np.arange(len(ids)), trusted)).to_list()
         return cls(detector, reading, users, ids.gather(trusted), aside)
@@ -302,9 +309,8 @@ def score(
     sessions, verdicts = _sessions(table, users), Verdicts.blank(np.empty(0, np.bool_))
     if len(table):
         _warn_if_few(len(table), listener)
-        verdicts = training.find_odd(
-            sessions, len(users), choices, false_alarms, workers, listener.progress
-        )
+        trainer = Trainer(len(users), choices, workers, listener.progress)
+        verdicts = trainer.find_odd(sessions, false_alarms)
     nothing = sessions.take(np.empty(0, np.int64))
     replays = _replays(nothing, table.ids[:0], table, users, workers) if replay else None
     return score_table(table, verdicts, list(users), replays, listener.progress)
@@ -360,4 +366,4 @@ def _replays(
     names = pl.concat(
         [ids.cast(pl.String), table.ids.cast(pl.String), pl.Series([None], dtype=pl.String)]
     )
-    return Replays(names.gather(originals), similarities)
+    return Replays(names.gather(originals), similarities, originals < len(history))

@@ -149,7 +149,8 @@ def _from_table(
 
     remedy = " Say where they end with --session, --session-pattern, --gap or --length."
     if len(codes):
-        listener.note(f"{input.choices()} {rule}{remedy if is_guess else ''}".strip())
+        choices = input.choices().replace(", with no times", "")  # Only a gap needs them.
+        listener.note(f"{choices} {rule}{remedy if is_guess else ''}".strip())
     if left_out := len(codes) - np.count_nonzero(np.bincount(cuts.rows)):
         lacking = "no session id" if (codes != UNKNOWN).all() else "no event or no session id"
         if left_out == len(codes):

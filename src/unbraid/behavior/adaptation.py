@@ -12,8 +12,6 @@ from unbraid.behavior.sessions import NOBODY, Sessions, groups
 from unbraid.core.arrays import Bools, Codes, Floats, Ints
 from unbraid.core.progress import Progress, silent
 
-# A session is calm from this p-value up. A higher one follows change more slowly.
-CALM = 0.075
 # Nothing is learned while more than this share of a user's latest sessions were not calm.
 RECENT, MOST_DOUBTFUL = 10, 0.3
 # A profile keeps its training sessions, and the latest of those learned since: this many times as
@@ -31,7 +29,10 @@ def adapt(
     Also returns the new detector, and where its sessions came from: rows of the old history, and
     numbered on from those, rows of `sessions`.
     """
-    verdicts, gate = Verdicts.blank(detector.has_profile[sessions.users]), Gate()
+    verdicts, gate = (
+        Verdicts.blank(detector.has_profile[sessions.users]),
+        Gate(detector.panels[detector.main_panel].calm),
+    )
     name, trained, known = detector.main_panel, detector.trained, len(detector.history)
     # A stranger has no habits to follow, and must not shape anyone else's.
     followed = verdicts.personal | (detector.user_count == 0)
@@ -70,7 +71,8 @@ class Gate:
     theirs that look calm. A new habit gets in bit by bit, inside sessions that are otherwise calm.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, calm: float) -> None:
+        self._calm = calm
         self._doubts: dict[int, deque[bool]] = defaultdict(lambda: deque(maxlen=RECENT))
 
     def admits(self, users: Codes, p_values: Floats) -> Bools:
@@ -78,7 +80,7 @@ class Gate:
         admitted = []
         for user, p_value in zip(users.tolist(), p_values.tolist(), strict=True):
             doubts = self._doubts[user]
-            doubts.append(p_value < CALM)
+            doubts.append(p_value < self._calm)
             admitted.append(not doubts[-1] and sum(doubts) <= MOST_DOUBTFUL * RECENT)
         return np.array(admitted, np.bool_)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from unbraid.behavior.sessions import groups
@@ -15,19 +13,18 @@ TAIL = 10
 _SMALLEST_P_VALUE = 1e-300
 
 
-def folds(users: Codes) -> Iterator[tuple[Ints, Ints]]:
-    """Rows to learn from and rows to hold out, five times over.
+def folds(users: Codes, seed: int | None) -> list[tuple[Ints, Ints]]:
+    """Rows to learn from and rows to hold out: each time a fifth of every user's sessions.
 
-    Each fold holds out a consecutive fifth of every user's sessions, as the future would be: a
-    random fifth would be scored beside its neighbors in time. A user's only session stays in.
+    The fifths are random, or with no seed consecutive. A user's only session is never held out.
     """
-    numbers = np.full(len(users), -1)
+    numbers, random = np.full(len(users), -1), np.random.default_rng(seed or 0)
     for _, rows in groups(users):
         if len(rows) > 1:
-            numbers[rows] = (np.arange(1, len(rows) + 1) * FOLDS - 1) // len(rows)
-    for fold in range(FOLDS):
-        if (held := numbers == fold).any():
-            yield np.flatnonzero(~held), np.flatnonzero(held)
+            order = rows if seed is None else random.permutation(rows)
+            numbers[order] = (np.arange(1, len(rows) + 1) * FOLDS - 1) // len(rows)
+    held = (numbers == fold for fold in range(FOLDS))
+    return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held if rows.any()]
 
 
 def p_values(scores: Floats, normal: Floats, resolution: float) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -115,9 +115,7 @@ class Detector:
     def with_history(self, history: Sessions, trained: int) -> Detector:
         """The same calibration on other sessions."""
         panels = {
-            name: Panel(
-                method_for(self.options, old.method.workers), old.baselines, old.normal, old.weights
-            )
+            name: replace(old, method=method_for(self.options, old.method.workers))
             for name, old in self.panels.items()
         }
         return Detector(self.options, history, trained, self.user_count, panels)
@@ -151,12 +149,16 @@ class Detector:
         }
         return cls(options, Sessions(Sequences(codes, offsets), users), trained, user_count, panels)
 
-    def routes(self, sessions: Sessions, rows: Ints) -> Iterator[tuple[Panel, Ints, Sessions]]:
-        """Each panel that is needed, with the rows that it judges and their sessions."""
+    def panel_names(self, sessions: Sessions, rows: Ints) -> list[tuple[str, Ints]]:
+        """Each panel that is needed for these rows, with those that it judges."""
         personal = self.has_profile[sessions.users[rows]] & ("personal" in self.panels)
-        for name, chosen in (("personal", rows[personal]), ("everyone", rows[~personal])):
-            if len(chosen):
-                yield self.panel(name), *seen_by(name, sessions, chosen)
+        parts = (("personal", rows[personal]), ("everyone", rows[~personal]))
+        return [(name, chosen) for name, chosen in parts if len(chosen)]
+
+    def routes(self, sessions: Sessions, rows: Ints) -> Iterator[tuple[Panel, Ints, Sessions]]:
+        """The same with the panels themselves, and the sessions as they see them."""
+        for name, chosen in self.panel_names(sessions, rows):
+            yield self.panel(name), *seen_by(name, sessions, chosen)
 
     def judge(
         self,

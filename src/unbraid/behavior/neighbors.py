@@ -11,7 +11,7 @@ from unbraid.core.arrays import Codes, Floats, Ints, offsets_of
 from unbraid.core.kernels import kernel
 
 # An event weighs 1 for being there, and this much more for each e-fold of its count.
-REPEAT_WEIGHT = 0.1
+REPEAT_WEIGHT = 0.05
 # The share of known sessions that count as near. A smaller clique cannot vouch for itself.
 NEAR_SHARE, FEWEST_NEAR = 0.02, 5
 # Past this many distinct bags an even sample stands for them, which bounds a session's cost.

@@ -28,6 +28,7 @@ class ProfileOptions:
     Attributes:
         method: `auto`, or the slides' `tree` or `vote`.
         clean: The training data is known to hold no anomaly, so no session is set aside.
+        drift: Hold out consecutive sessions, not random ones, so p-values allow for change.
         max_order: The tree's longest context.
         window: The vote's window length, the slides' n.
         max_edits: How far a window may be from one that it votes for; by default a fifth of it.
@@ -36,6 +37,7 @@ class ProfileOptions:
 
     method: MethodName = "auto"
     clean: bool = False
+    drift: bool = False
     max_order: int = 3
     window: int = 10
     max_edits: int | None = None

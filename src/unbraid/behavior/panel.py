@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,11 @@ from unbraid.core.workers import chunks
 
 # Pairs of a session and a user that are weighed at once.
 _MOST_PAIRS = 1 << 17
+# Drift is measured at this rate of false alarms, where there are enough of them to count.
+_DRIFT_RATE = 0.02
+# The share of its user's own new sessions that a profile refuses to learn, which sets `calm`. More
+# follows change too slowly; less lets an intruder in. Dirty data must not push `calm` too low.
+DOUBTED, _LOWEST_CALM = 0.075, 0.025
 _FINITE = (-1e12, 1e12)
 
 
@@ -32,12 +37,14 @@ class Panel:
         baselines: A row per user.
         normal: The held-out scores, sorted.
         weights: Of the kinds of evidence for who wrote a session.
+        calm: The p-value from which a new session is normal enough to learn from.
     """
 
     method: Method
     baselines: Floats
     normal: Floats
     weights: Floats
+    calm: float = DOUBTED
 
     @classmethod
     def cross_fit(
@@ -45,34 +52,57 @@ class Panel:
         make: Callable[[], Method],
         sessions: Sessions,
         judged: Bools,
+        seed: int | None,
         progress: Progress,
     ) -> tuple[Panel, Floats]:
         """Also returns the sessions' held-out scores; NaN where there is none.
 
         Args:
             judged: For each user, whether their sessions will be scored by this panel.
+            seed: As for `folds`.
         """
-        parts, rows = [], [np.empty(0, np.int64)]
-        splits, method = list(folds(sessions.users)), make()
-        weights = np.ones(method.likeness_count)
+        parts, rows, splits = [], [np.empty(0, np.int64)], folds(sessions.users, seed)
         for done, (kept, held) in enumerate(splits, 1):
-            method = make()
-            method.learn(sessions.take(kept))
-            rows.append(held[judged[sessions.users[held]]])
-            if len(rows[-1]):
-                parts.append(method.measure(sessions.take(rows[-1])))
-            if done == len(splits) and len(method.history) > 1:
-                sample = sessions.take(held[:: len(held) * len(judged) // _MOST_PAIRS + 1])
-                known = np.array(sorted(method.history))
-                likeness = method.likeness(sample.sequences, len(judged))[:, known]
-                weights = fit_weights(likeness, np.searchsorted(known, sample.users))
+            held = held[judged[sessions.users[held]]]
+            if len(held):
+                method = make()
+                method.learn(sessions.take(kept))
+                rows.append(held)
+                parts.append(method.measure(sessions.take(held)))
             progress("Calibrating", done, len(splits))
-        scored, scores = np.concatenate(rows), np.full(len(sessions), np.nan)
+        method, scored, scores = make(), np.concatenate(rows), np.full(len(sessions), np.nan)
         measures = np.concatenate(parts) if parts else np.empty((0, 0))
         baselines = method.baselines(measures, sessions.users[scored], len(judged))
         if parts:
             scores[scored] = method.scores(measures, baselines[sessions.users[scored]])
-        return cls(make(), baselines, np.sort(scores[scored]), weights), scores
+        return cls(
+            method, baselines, np.sort(scores[scored]), np.ones(method.likeness_count)
+        ), scores
+
+    def rehearse(self, method: Method, sessions: Sessions, judged: Bools) -> tuple[Panel, float]:
+        """Learn the earlier sessions and meet the latest fifth, as the future will be met.
+
+        Returns this panel with its `weights` and `calm`, and the drift: how many times the
+        promised false alarms the latest sessions raised, or 1 if that could well be chance.
+        """
+        if not (splits := folds(sessions.users, None)):
+            return self, 1.0
+        earlier, latest = splits[-1]
+        method.learn(sessions.take(earlier))
+        trial, weights = replace(self, method=method), self.weights
+        if len(method.history) > 1:
+            sample = sessions.take(latest[:: len(latest) * len(judged) // _MOST_PAIRS + 1])
+            known = np.array(sorted(method.history))
+            likeness = method.likeness(sample.sequences, len(judged))[:, known]
+            weights = fit_weights(likeness, np.searchsorted(known, sample.users))
+        latest = latest[judged[sessions.users[latest]]]
+        p_values = trial.p_values(trial.scores(sessions.take(latest))) if len(latest) else latest
+        alarms, promised = np.sum(p_values <= _DRIFT_RATE), _DRIFT_RATE * len(latest)
+        drift = alarms / promised if alarms > promised + 3 * np.sqrt(promised) + 1 else 1
+        calm = (
+            np.quantile(p_values, DOUBTED).clip(_LOWEST_CALM, DOUBTED) if len(latest) else DOUBTED
+        )
+        return replace(self, weights=weights, calm=float(calm)), float(drift)
 
     def scores(self, sessions: Sessions) -> Floats:
         return self.method.scores(self.method.measure(sessions), self.baselines[sessions.users])
@@ -91,8 +121,8 @@ class Panel:
         return users, confidence
 
     def to_arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
-        names = ("baselines", "normal", "weights")
-        return {f"{prefix}.{name}": getattr(self, name) for name in names}
+        names = ("baselines", "normal", "weights", "calm")
+        return {f"{prefix}.{name}": np.atleast_1d(getattr(self, name)) for name in names}
 
     @classmethod
     def from_file(cls, file: ModelFile, prefix: str, method: Method, user_count: int) -> Panel:
@@ -101,4 +131,4 @@ class Panel:
 
         baselines = array("baselines", user_count, method.baseline_count)
         weights = array("weights", method.likeness_count)
-        return cls(method, baselines, np.sort(array("normal", None)), weights)
+        return cls(method, baselines, np.sort(array("normal", None)), weights, array("calm", 1)[0])

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 LONGEST_RUN, LONGEST_ACCUSING_RUN = 3, 2
 # How much of a user's behavior is taken to be anybody's. It bounds the weight of one odd run.
 BORROWED = 0.1
+# A session's mean evidence includes so many runs that say nothing, so that one run is not all.
+NEUTRAL_RUNS = 2
 
 
 class _Usage(NamedTuple):
@@ -61,7 +63,8 @@ class Population:
             added = entries[rows]
             nodes, places = np.unique(np.append(old.nodes, bags.items[added]), return_inverse=True)
             counts = np.bincount(places, np.append(old.counts, np.ones(len(added)))).astype(float)
-            new = _Usage(nodes, counts, _shares(counts, self._trie.nodes[nodes, DEPTH]))
+            lengths = self._trie.nodes[nodes, DEPTH]
+            new = _Usage(nodes, counts, counts / np.bincount(lengths, counts)[lengths])
             self._totals[old.nodes] -= old.shares
             self._totals[new.nodes] += new.shares
             self._holders[old.nodes] -= 1
@@ -126,7 +129,8 @@ class Population:
             found = self._trie.find(known[own.nodes[level, PARENT]], own.nodes[level, SYMBOL])
             known[level] = np.where(self._trie.nodes[found, DEPTH] == depth, found, ROOT)
         rows, nodes, lengths = bags.rows, known[bags.items], own.nodes[bags.items, DEPTH]
-        shares = _shares(np.ones(len(rows)), rows * (longest + 1) + lengths)
+        kinds = rows * (longest + 1) + lengths
+        shares = 1 / (np.bincount(kinds)[kinds] + NEUTRAL_RUNS)
         used = np.flatnonzero(nodes != ROOT)
         return _Runs(rows[used], nodes[used], shares[used])
 
@@ -135,8 +139,3 @@ def _bags_of_runs(trie: ContextTrie, sequences: Sequences) -> Bags:
     """Add the sequences to the trie. Each one's bag holds its nodes, and maybe `ROOT`."""
     runs = trie.suffixes(trie.insert(sequences))[:-1]
     return Bags.of(Sequences(runs.T.ravel(), sequences.offsets * len(runs)))
-
-
-def _shares(weights: Floats, kinds: Codes | Ints) -> Floats:
-    """Each weight over the sum of its kind."""
-    return weights / np.bincount(kinds, weights)[kinds]

@@ -12,30 +12,47 @@ from numpy.typing import NDArray
 
 from unbraid.behavior.bags import Bags
 from unbraid.behavior.inventory import Inventory
-from unbraid.behavior.sessions import Sessions
-from unbraid.core.arrays import Bools, Floats
+from unbraid.behavior.sessions import Sessions, marked
+from unbraid.core.arrays import Bools, Floats, Ints
+from unbraid.core.sequences import Sequences
+from unbraid.markov.trie import ContextTrie
 
 # More sessions than this are a way of behaving, however far they lie from the rest.
 MOST_APART = 0.06
 # Clean data has oddities too. Up to this share, those that recur are taken for rare routines.
 TOLERATED, FEWEST_IN_ROUTINE = 0.005, 5
-# The gaps: a ratio between the shares of two traits, and a multiple of the scores' own tail.
-RARITY_GAP, SCORE_GAP = np.log(5), 8.0
+# The gaps: a ratio of two traits' shares, one of two counts, and a multiple of the scores' tail.
+RARITY_GAP, EXCESS_GAP, SCORE_GAP = np.log(5), np.log(3), 8.0
 
 
-def odd_by_events(sessions: Sessions, tolerant: bool) -> tuple[Bools, Bools]:
-    """Sessions with an event that almost none has, or without one that almost all have.
+def odd_by_traits(sessions: Sessions, tolerant: bool) -> tuple[Bools, Bools]:
+    """Sessions with an event, a step or a burst that almost none has, or without one that all have.
 
     Returns those that stand apart, and those of them that should be set aside.
     """
     apart, odd = np.zeros((2, len(sessions)), np.bool_)
     for _, rows, sequences in sessions.by_user():
         if len(rows) * MOST_APART >= 1:
-            bags = Bags.of(sequences)
-            rarity, traits = Inventory(bags).rarest(bags)
-            apart[rows] = _past_gap(rarity, RARITY_GAP)
-            odd[rows] = _without_routines(apart[rows], traits, tolerant)
+            kinds = _traits_apart(sequences)
+            apart[rows] = kinds != 0
+            odd[rows] = _without_routines(apart[rows], kinds, tolerant)
     return apart, odd
+
+
+def _traits_apart(sequences: Sequences) -> Ints:
+    """For each session, a number for the trait that sets it apart, or 0."""
+    bags, walks = Bags.of(sequences), marked(sequences)
+    steps = Bags.of(Sequences(ContextTrie(1).insert(walks), walks.offsets))
+    inventory = Inventory(bags)
+    tests = (
+        (*inventory.rarest(bags), RARITY_GAP),
+        (*Inventory(steps).rarest(steps), RARITY_GAP),
+        (inventory.excess(bags), np.zeros(len(bags), np.int64), EXCESS_GAP),
+    )
+    return np.select(
+        [_past_gap(values, gap) for values, _, gap in tests],
+        [4 * traits + number for number, (_, traits, _) in enumerate(tests, 1)],
+    )
 
 
 def odd_by_score(sessions: Sessions, scores: Floats, tolerant: bool) -> Bools:

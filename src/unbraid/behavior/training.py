@@ -1,10 +1,12 @@
 """From sessions that may hold anomalies to a calibrated detector."""
 
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from unbraid.behavior.detector import (
+    DOUBTFUL,
     FEWEST_SESSIONS,
     Detector,
     Verdicts,
@@ -13,91 +15,95 @@ from unbraid.behavior.detector import (
     profiled,
     seen_by,
 )
+from unbraid.behavior.method import Method
 from unbraid.behavior.options import ProfileOptions
 from unbraid.behavior.panel import Panel
-from unbraid.behavior.screening import odd_by_events, odd_by_score
+from unbraid.behavior.screening import odd_by_score, odd_by_traits
 from unbraid.behavior.sessions import NOBODY, Sessions, groups
-from unbraid.core.arrays import Floats, Ints
+from unbraid.core.arrays import Bools, Floats, Ints
 from unbraid.core.progress import Progress, silent
 
 
-def learn(
-    sessions: Sessions,
-    user_count: int,
-    options: ProfileOptions,
-    workers: int | None = None,
-    progress: Progress = silent,
-) -> tuple[Detector, Ints]:
-    """Learn from one session or more. Also returns the rows that were trusted."""
-    return _screened_fit(sessions, user_count, options, workers, progress, tolerant=True)[:2]
+class Learned(NamedTuple):
+    """A detector, the rows that it was learned from, and `Panel.rehearse`'s drift."""
+
+    detector: Detector
+    trusted: Ints
+    drift: float
 
 
-def find_odd(
-    sessions: Sessions,
-    user_count: int,
-    options: ProfileOptions,
-    false_alarms: float,
-    workers: int | None = None,
-    progress: Progress = silent,
-) -> Verdicts:
-    """Score each session against the others, with no training set."""
-    detector, trusted, held_out = _screened_fit(
-        sessions, user_count, options, workers, progress, tolerant=False
-    )
-    scores, is_calm = np.zeros(len(sessions)), np.zeros(len(sessions), np.bool_)
-    scores[trusted] = np.nan_to_num(held_out)
-    for panel, rows, part in detector.routes(
-        sessions, np.delete(np.arange(len(sessions)), trusted)
-    ):
-        scores[rows] = panel.scores(part)
-    for panel, rows, _ in detector.routes(sessions, trusted):
-        is_calm[rows] = panel.p_values(scores[rows]) > false_alarms
-    # A session must not explain itself away, so reasons come from those that raise no alarm, as
-    # far as that leaves every user their profile.
-    for _, rows in groups(detector.history.users):
-        if is_calm[trusted[rows]].sum() < FEWEST_SESSIONS:
-            is_calm[trusted[rows]] = True
-    calm = sessions.take(np.flatnonzero(is_calm))
-    return detector.with_history(calm, len(calm)).score(sessions, false_alarms, scores)
+@dataclass(frozen=True, slots=True)
+class Trainer:
+    user_count: int
+    options: ProfileOptions
+    workers: int | None = None
+    progress: Progress = silent
 
+    def learn(self, sessions: Sessions) -> Learned:
+        """Learn from one session or more."""
+        detector, trusted, _ = self._screen_and_fit(sessions, is_training=True)
+        name = detector.main_panel
+        _, seen, judged = self._view(name, detector.history)
+        panel, drift = detector.panels[name].rehearse(self._method(), seen, judged)
+        return Learned(replace(detector, panels=detector.panels | {name: panel}), trusted, drift)
 
-def _screened_fit(
-    sessions: Sessions,
-    user_count: int,
-    options: ProfileOptions,
-    workers: int | None,
-    progress: Progress,
-    tolerant: bool,
-) -> tuple[Detector, Ints, Floats]:
-    """The detector, the rows that it trusts, and their held-out scores."""
-    fit = partial(_fit, user_count=user_count, options=options, workers=workers, progress=progress)
-    if options.clean:
-        detector, scores = fit(sessions)
-        return detector, np.arange(len(sessions)), scores
-    peers = np.where(profiled(sessions.users, user_count)[sessions.users], sessions.users, NOBODY)
-    apart, odd = odd_by_events(Sessions(sessions.sequences, peers), tolerant)
-    trusted = np.flatnonzero(~odd)
-    detector, scores = fit(sessions.take(trusted))
-    odd = odd_by_score(detector.history, np.nan_to_num(scores), tolerant) & ~apart[trusted]
-    if options.method == "auto" and odd.any():
-        trusted = trusted[~odd]
-        detector, scores = fit(sessions.take(trusted))
-    return detector, trusted, scores
+    def find_odd(self, sessions: Sessions, false_alarms: float) -> Verdicts:
+        """Score each of one session or more against the others."""
+        detector, trusted, held_out = self._screen_and_fit(sessions, is_training=False)
+        scores, is_calm = np.zeros(len(sessions)), np.zeros(len(sessions), np.bool_)
+        scores[trusted] = held_out
+        aside = np.delete(np.arange(len(sessions)), trusted)
+        for panel, rows, part in detector.routes(sessions, aside):
+            scores[rows] = panel.scores(part)
+        for name, rows in detector.panel_names(sessions, trusted):
+            p_values = detector.panels[name].p_values(scores[rows])
+            is_calm[rows] = p_values > max(false_alarms, DOUBTFUL)
+        # A session must not explain itself away, so reasons come from those that need none, as
+        # far as that leaves every user their profile.
+        for _, rows in groups(detector.history.users):
+            if is_calm[trusted[rows]].sum() < FEWEST_SESSIONS:
+                is_calm[trusted[rows]] = True
+        calm = sessions.take(np.flatnonzero(is_calm))
+        return detector.with_history(calm, len(calm)).score(sessions, false_alarms, scores)
 
+    def _screen_and_fit(
+        self, sessions: Sessions, is_training: bool
+    ) -> tuple[Detector, Ints, Floats]:
+        """The detector, the rows that it trusts, and their held-out scores.
 
-def _fit(
-    sessions: Sessions,
-    user_count: int,
-    options: ProfileOptions,
-    workers: int | None,
-    progress: Progress,
-) -> tuple[Detector, Floats]:
-    panels, scores = {}, np.full(len(sessions), np.nan)
-    for name in panel_sizes(sessions.users, user_count):
-        rows, seen = seen_by(name, sessions, np.arange(len(sessions)))
-        is_personal = name == "personal"
-        judged = profiled(seen.users, user_count)[:-1] if is_personal else np.ones(1, np.bool_)
-        make = partial(method_for, options, workers)
-        panels[name], own = Panel.cross_fit(make, seen, judged, progress)
-        scores[rows] = np.where(np.isnan(own), scores[rows], own)
-    return Detector(options, sessions, len(sessions), user_count, panels), scores
+        Random folds give p-values that hold for sessions like these. Where the sessions themselves
+        are on trial, folds are consecutive, so that a burst of anomalies cannot vouch for itself.
+        """
+        seed = self.options.seed if is_training and not self.options.drift else None
+        if self.options.clean:
+            detector, scores = self._fit(sessions, seed)
+            return detector, np.arange(len(sessions)), scores
+        has_profile = profiled(sessions.users, self.user_count)[sessions.users]
+        peers = Sessions(sessions.sequences, np.where(has_profile, sessions.users, NOBODY))
+        apart, odd = odd_by_traits(peers, tolerant=is_training)
+        trusted = np.flatnonzero(~odd)
+        detector, scores = self._fit(sessions.take(trusted), seed)
+        if self.options.method == "auto":
+            odd = odd_by_score(detector.history, scores, tolerant=is_training) & ~apart[trusted]
+            if odd.any():
+                trusted = trusted[~odd]
+                detector, scores = self._fit(sessions.take(trusted), seed)
+        return detector, trusted, scores
+
+    def _fit(self, sessions: Sessions, seed: int | None) -> tuple[Detector, Floats]:
+        panels, scores = {}, np.zeros(len(sessions))
+        for name in panel_sizes(sessions.users, self.user_count):
+            rows, seen, judged = self._view(name, sessions)
+            panels[name], own = Panel.cross_fit(self._method, seen, judged, seed, self.progress)
+            scores[rows] = np.where(np.isnan(own), scores[rows], own)
+        return Detector(self.options, sessions, len(sessions), self.user_count, panels), scores
+
+    def _view(self, panel: str, sessions: Sessions) -> tuple[Ints, Sessions, Bools]:
+        """`seen_by` a panel, and which of its users it judges."""
+        rows, seen = seen_by(panel, sessions, np.arange(len(sessions)))
+        if panel == "everyone":
+            return rows, seen, np.ones(1, np.bool_)
+        return rows, seen, profiled(seen.users, self.user_count)[:-1]
+
+    def _method(self) -> Method:
+        return method_for(self.options, self.workers)

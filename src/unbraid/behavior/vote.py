@@ -117,5 +117,8 @@ def _windows(sequences: Sequences, length: int) -> _Windows:
     starts = spans(sequences.offsets[:-1], counts)
     lengths = np.minimum(sequences.lengths, length)[sessions]
     copies = Copies.of(items(starts, lengths))
-    distinct = items(starts[copies.distinct], lengths[copies.distinct])
-    return _Windows(distinct, sessions, np.searchsorted(copies.distinct, copies.last))
+    # The hash takes a crowded cell's first windows, which in any other order would be one user's.
+    rows = np.random.default_rng(0).permutation(copies.distinct)
+    places = np.empty(len(starts), np.int64)
+    places[rows] = np.arange(len(rows))
+    return _Windows(items(starts[rows], lengths[rows]), sessions, places[copies.last])

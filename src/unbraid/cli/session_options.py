@@ -47,6 +47,9 @@ class LearningOptions:
     clean: Annotated[
         bool, Parameter(group=LEARNING, help="Every session is normal: set none aside.")
     ] = False
+    drift: Annotated[
+        bool, Parameter(group=LEARNING, help="Habits change: allow for that in the p-values.")
+    ] = False
     method: Annotated[
         Literal["auto", "tree", "vote"],
         Parameter(group=LEARNING, help="tree and vote are the slides' own."),

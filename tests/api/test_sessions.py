@@ -1,0 +1,156 @@
+"""How tables and logs become sessions."""
+
+from datetime import timedelta
+
+import pandas as pd
+import polars as pl
+import pytest
+
+import unbraid as ub
+
+
+def sessions(events, *columns, **options):
+    return ub.score(events, **options).select("session", *columns, "events").rows()
+
+
+def written(tmp_path, name, text):
+    (path := tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def job_log(jobs, step="copied 5 files"):
+    steps = ("started now", step, "finished well")
+    return "".join(f"2024-01-01 10:00:00 INFO job {job} {text}\n" for job in jobs for text in steps)
+
+
+def test_ids_that_look_like_numbers_or_nulls_stay_distinct(tmp_path):
+    path = written(tmp_path, "a.csv", "session,event\n007,a\n7,a\nNA,b\n 007 ,b\n")
+    assert sessions(path) == [("007", 2), ("7", 1), ("NA", 1)]
+
+
+def test_a_table_as_people_save_it(tmp_path):
+    clean = written(tmp_path, "a.csv", "session,user,event\n1,x,a\n1,x,é\n2,x,é\n")
+    saved = "\ufeffExport\r\n\r\n SESSION ; User;Event\r\n1;x;a\r\n\r\n1; x;e\u0301\r\n2;x; é\r\n"
+    assert (
+        ub.score(written(tmp_path, "b.csv", saved))
+        .drop("line", "reason")
+        .equals(ub.score(clean).drop("line", "reason"))
+    )
+
+
+def test_an_id_is_its_users_own_and_a_missing_user_is_the_sessions():
+    frame = pl.DataFrame(
+        {"session": [1, 1, 1, 2], "user": [None, "x", "y", None], "event": [*"abab"]}
+    )
+    assert sessions(frame, "user") == [(1, "x", 2), (1, "y", 1), (2, None, 1)]
+    assert sessions(frame, user="none") == [(1, 3), (2, 1)]
+
+
+def test_pandas_with_missing_ids_and_events():
+    frame = pd.DataFrame({"session": [1, None, 1, 2, 2], "event": ["a", "b", "b", None, "a"]})
+    assert sessions(frame) == [(1, 2), (2, 1)]
+
+
+@pytest.mark.parametrize("gap", ["1m", "60", 60, "0.02 hours", timedelta(minutes=1)])
+def test_a_gap_ends_each_users_session(gap):
+    frame = pl.DataFrame({"time": [0, 30, 50, 130, 200], "user": [*"xyxxy"], "event": [*"aaaaa"]})
+    assert sessions(frame, "user", gap=gap) == [(0, "x", 2), (1, "y", 1), (2, "x", 1), (3, "y", 1)]
+
+
+def test_new_year_is_no_gap(tmp_path):
+    log = "Dec 31 23:59:59 web cron[1]: began\nJan  1 00:00:01 web cron[1]: ended\n"
+    assert sessions(written(tmp_path, "a.log", log), gap=3) == [(0, 2)]
+
+
+def test_equal_times_keep_their_order():
+    frame = pl.DataFrame({"time": [at // 2 * 100 for at in range(100)], "event": [*"BA" * 50]})
+    profiles = ub.Profiles.learn(frame, gap=10)
+    assert profiles.score(["BA", "AB"])["alarm"].to_list() == [False, True]
+
+
+def test_windows_within_a_session():
+    frame = pl.DataFrame({"session": [*"sssssst"], "event": [*"abcabca"]})
+    assert sessions(frame, session="session", length=4) == [("s#0", 4), ("s#1", 4), ("t#0", 1)]
+
+
+@pytest.mark.parametrize(("pattern", "ids"), [(r"blk_\d+", ["blk_1", "blk_2"]), (r"k_(\d+)", "12")])
+def test_a_line_belongs_to_every_id_it_names(pattern, ids):
+    messages = ["got blk_1 from blk_1", "delete blk_2 and blk_1", "idle for now"]
+    found = sessions(pl.DataFrame({"message": messages}), pattern=pattern)
+    assert found == [(ids[0], 2), (ids[1], 1)]
+
+
+def test_columns_that_describe_sessions_are_carried_and_none_is_overwritten():
+    frame = pl.DataFrame(
+        {"session": [1, 2, 1], "event": [*"aab"], "score": [7, 8, 7], "n": [1, 2, 3]}
+    )
+    result = ub.score(frame)
+    assert result["score"].to_list() == [7, 8]
+    assert "unbraid_score" in result
+    assert "n" not in result
+
+
+def test_a_model_remembers_how_to_read():
+    frame = pl.DataFrame({"who": "x", "visit": [1, 1, 2], "page": [*"aba"], "event": "view"})
+    profiles = ub.Profiles.learn(frame, user="who", session="visit", event="page")
+    result = profiles.score(frame.with_columns(page=pl.lit("z")))
+    assert result.select("session", "user").rows() == [(1, "x"), (2, "x")]
+    assert "'z'" in result["reason"][0]
+    with pytest.raises(ub.InputError, match="'visit'"):
+        profiles.score(frame.drop("visit"))
+
+
+def test_numbers_in_a_frame_are_the_same_users_and_events_as_in_a_file(tmp_path):
+    frame = pl.DataFrame({"user": [1, 1, 2, 2] * 9, "session": [at // 2 for at in range(36)]})
+    frame = frame.with_columns(event=pl.Series([5, 22, 5, 9] * 9))
+    frame.write_csv(tmp_path / "a.csv")
+    result = ub.Profiles.learn(frame).score(tmp_path / "a.csv")
+    assert result.select("profile", "reason").unique().rows() == [("user", "")]
+
+
+def test_new_messages_are_named_quoted_and_can_be_learned(tmp_path):
+    train = written(tmp_path, "a.log", job_log(range(50)))
+    trace = "crashed \xff badly\n\tat Main.run(Main.java:1)"
+    new = written(tmp_path, "b.log", (job_log([1]) + job_log([2], trace)).encode("latin-1"))
+    ub.Profiles.learn(train, pattern=r"job (\d+)").save(tmp_path / "m")
+    first, second = ub.load(tmp_path / "m").score(new).to_dicts()
+    assert (first["alarm"], second["alarm"], second["events"]) == (False, True, 3)
+    assert "new event 'job <*> crashed" in second["reason"]
+    assert second["evidence"].startswith("line 5: 2024-01-01 10:00:00 INFO job 2 crashed")
+
+
+def test_templates_learned_by_adapting_travel_in_the_model(tmp_path):
+    def log(first, words):
+        rows = [
+            (job, f"{word} went {job}") for job in range(first, first + 60) for word in words(job)
+        ]
+        return pl.DataFrame(rows, ["session", "message"], orient="row")
+
+    def varied(job):
+        return ["alpha one", "beta two"] * 20 + [
+            f"{chr(97 + job % 26) * 3} {'x' * (job // 26 + 1)}y"
+        ]
+
+    profiles = ub.Profiles.learn(log(0, varied))
+    later = log(100, lambda job: ["alpha one", "beta two"] * 20 + ["brand new kind of thing"])
+    assert "new event" in profiles.score(later)["reason"][0]
+    profiles.score(later, adapt=True)
+    profiles.save(tmp_path / "m")
+    assert not ub.load(tmp_path / "m").score(later)["reason"].str.contains("new event").any()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"gap": "soon"}, "such as 90s"),
+        ({"gap": 5}, "needs times"),
+        ({"length": 0}, "number of events"),
+        ({"pattern": "("}, "no regular expression"),
+        ({"pattern": "blk"}, "Every row"),
+        ({"pattern": "a", "session": "event"}, "not both"),
+        ({"user": "login"}, "no column 'login'"),
+    ],
+)
+def test_mistakes_are_named(options, message):
+    with pytest.raises(ub.UnbraidError, match=message):
+        ub.score(pl.DataFrame({"event": [*"ab"]}), **options)
