@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import unbraid as ub
+from unbraid.api.session_input import Listener
 
 
 def sessions(events, *columns, **options):
@@ -98,6 +99,19 @@ def test_a_model_remembers_how_to_read():
     assert "'z'" in result["reason"][0]
     with pytest.raises(ub.InputError, match="'visit'"):
         profiles.score(frame.drop("visit"))
+
+
+def test_a_model_remembers_which_columns_not_to_use():
+    days = [f"0{day}/01/2024" for day in (1, 2, 4, 5)]
+    frame = pl.DataFrame({"session": [*"abcd"], "user": [*"xyxy"], "event": "e", "day": days})
+    profiles = ub.Profiles.learn(frame, user="none", gap="1d", time="day", time_format="%d/%m/%Y")
+    assert profiles.score(frame).select("session", "events").rows() == [(0, 2), (1, 2)]
+
+
+def test_data_of_another_kind_gets_a_warning():
+    said = []
+    ub.Profiles.learn(["abab"] * 20).score(["xyz" * 50], listener=Listener(warn=said.append))
+    assert "new to the model" in said[0]
 
 
 def test_numbers_in_a_frame_are_the_same_users_and_events_as_in_a_file(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -85,13 +86,10 @@ def identify_table(
 
 
 def own_columns(result: pl.DataFrame) -> pl.DataFrame:
-    """A result with our columns under their plain names, wherever the input's took them."""
-    ours = {
-        name.removeprefix("unbraid_"): name
-        for name in result.columns
-        if name.startswith("unbraid_")
-    }
-    return result.with_columns(**{plain: pl.col(name) for plain, name in ours.items()})
+    """A result's columns up to where its session starts, without the prefix of a clash."""
+    names = [re.sub("^(unbraid_)+", "", name) for name in result.columns]
+    count = names.index("events") + 2
+    return pl.DataFrame(dict(zip(names[:count], result.get_columns(), strict=False)))
 
 
 def _reasons(

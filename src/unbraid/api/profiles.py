@@ -13,9 +13,10 @@ import numpy as np
 import polars as pl
 
 from unbraid.api.profile_tables import Replays, identify_table, score_table
-from unbraid.api.session_input import Listener, Reading, SessionTable, read_sessions
-from unbraid.api.session_rule import SessionRule
+from unbraid.api.session_input import REMEMBERED, Listener, Reading, SessionTable, read_sessions
+from unbraid.api.session_rule import NO_COLUMN, SessionRule
 from unbraid.api.session_symbols import EventNames
+from unbraid.api.session_users import sessions_of, users_of
 from unbraid.api.vocabulary import column_of, look_up
 from unbraid.behavior import adaptation
 from unbraid.behavior.detector import Detector, Verdicts
@@ -35,12 +36,12 @@ if TYPE_CHECKING:
     from unbraid.api.suffix_tree import SuffixTree
 
 FALSE_ALARMS = 0.001
-MAX_USERS = 100_000
 MAX_CROSS_TEST_USERS = 1000
 
 _NOBODY_LISTENS = Listener()
 _MOST_DESCRIBED = 20
 _NOTABLE_DRIFT = 2
+_FEWEST_TO_DOUBT = 100
 
 
 class Profiles:
@@ -101,15 +102,17 @@ class Profiles:
         table = read_sessions(events, options, None, workers, listener)
         if not len(table):
             raise InputError("There are no events to learn from.")
-        users = _users_of(table)
+        users = users_of(table)
         trainer = Trainer(len(users), choices, workers, listener.progress)
-        detector, trusted, drift = trainer.learn(_sessions(table, users))
+        detector, trusted, drift = trainer.learn(sessions_of(table, users))
         if drift > _NOTABLE_DRIFT and not choices.drift:
             listener.warn(
                 f"Behavior drifts: the latest sessions raise {drift:.0f} times the false alarms"
                 " that earlier ones promise. Learn with --drift, and score with --adapt."
             )
-        ids, reading = table.ids.cast(pl.String), Reading(table.names, table.rule, table.columns)
+        is_pooled = options.get("user") == NO_COLUMN and table.users is None
+        rule = replace(table.rule, user=NO_COLUMN) if is_pooled else table.rule
+        ids, reading = table.ids.cast(pl.String), Reading(table.names, rule, table.columns)
         aside = ids.gather(np.delete(np.arange(len(ids)), trusted)).to_list()
         return cls(detector, reading, users, ids.gather(trusted), aside)
 
@@ -181,10 +184,10 @@ class Profiles:
         table, sessions = self._read(events, options, workers, listener)
         if table.users is None:
             raise InputError("A cross test needs each session's user; name the column with --user.")
-        authors, profiled = _users_of(table), np.flatnonzero(self._detector.has_profile).tolist()
+        authors, profiled = users_of(table), np.flatnonzero(self._detector.has_profile).tolist()
         if max(len(authors), len(profiled)) > MAX_CROSS_TEST_USERS:
             raise LimitError(f"A cross test takes up to {MAX_CROSS_TEST_USERS:,} users.")
-        rows = _sessions(table, authors).users + 1  # Sessions with no user fall in row 0.
+        rows = sessions_of(table, authors).users + 1  # Sessions with no user fall in row 0.
         columns = [column_of(list(authors))]
         for user in profiled:
             sums = np.bincount(rows, self._detector.scores_as(sessions, user), len(authors) + 1)
@@ -232,7 +235,8 @@ class Profiles:
         detector = Detector.from_file(file, len(names.symbols), len(users))
         rule, columns = file.field("sessions", dict), file.field("columns", dict)
         file.require(rule.keys() <= asdict(SessionRule()).keys(), "rule for sessions")
-        file.require(columns.keys() <= {"event", "message"}, "list of columns")
+        file.require(columns.keys() <= set(REMEMBERED), "list of columns")
+        file.require(all(isinstance(name, str) for name in columns.values()), "list of columns")
         text = file.array("ids.text", np.uint8)
         ends = file.array("ids.ends", np.int64, (len(detector.history),), (0, len(text)))
         file.require((np.diff(ends) >= 0).all(), "list of ids")
@@ -269,7 +273,15 @@ class Profiles:
     ) -> tuple[SessionTable, Sessions]:
         self._detector.use_workers(workers)
         table = read_sessions(events, options, self._reading, workers, listener)
-        return table, _sessions(table, self._users)
+        codes = table.sequences.codes
+        if (
+            len(codes) >= _FEWEST_TO_DOUBT
+            and np.mean(codes >= len(self._reading.names.symbols)) > 0.5
+        ):
+            listener.warn(
+                "Most of these events are new to the model; check that it is the right one."
+            )
+        return table, sessions_of(table, self._users)
 
     def _adapt(
         self, table: SessionTable, sessions: Sessions, false_alarms: float, listener: Listener
@@ -305,8 +317,8 @@ def score(
     _check_rate(false_alarms)
     choices = _take_choices(options)
     table = read_sessions(events, options, None, workers, listener)
-    users = _users_of(table)
-    sessions, verdicts = _sessions(table, users), Verdicts.blank(np.empty(0, np.bool_))
+    users = users_of(table)
+    sessions, verdicts = sessions_of(table, users), Verdicts.blank(np.empty(0, np.bool_))
     if len(table):
         _warn_if_few(len(table), listener)
         trainer = Trainer(len(users), choices, workers, listener.progress)
@@ -333,36 +345,14 @@ def _warn_if_few(sessions: int, listener: Listener) -> None:
         listener.warn("With under 20 sessions to compare with, only glaring ones can raise alarms.")
 
 
-def _stated_users(table: SessionTable) -> tuple[list[Hashable], Any]:
-    """The distinct users of a table, None among them, and each session's place in that list."""
-    distinct, column = Alphabet(), table.users
-    if column is None:
-        return [None], np.zeros(len(table), np.int32)
-    places = distinct.learn(column.cast(pl.String) if column.dtype.is_temporal() else column)
-    return list(distinct), places
-
-
-def _users_of(table: SessionTable) -> Alphabet:
-    users = Alphabet(user for user in _stated_users(table)[0] if user is not None)
-    if len(users) > MAX_USERS:
-        raise LimitError(f"Profiles take up to {MAX_USERS:,} users; pass --user none to pool them.")
-    return users
-
-
-def _sessions(table: SessionTable, users: Alphabet) -> Sessions:
-    stated, places = _stated_users(table)
-    codes = np.where([user is None for user in stated], NOBODY, look_up(users, stated))
-    return Sessions(table.sequences, codes.astype(np.int32)[places])
-
-
 def _replays(
     history: Sessions, ids: pl.Series, table: SessionTable, users: Alphabet, workers: int | None
 ) -> Replays:
     from unbraid.behavior.replay import find_replays
 
     if users:  # Strangers too are each compared with their own past.
-        users = Alphabet([*users, *_users_of(table)])
-    originals, similarities = find_replays(history, _sessions(table, users), workers)
+        users = Alphabet([*users, *users_of(table)])
+    originals, similarities = find_replays(history, sessions_of(table, users), workers)
     names = pl.concat(
         [ids.cast(pl.String), table.ids.cast(pl.String), pl.Series([None], dtype=pl.String)]
     )

@@ -32,7 +32,9 @@ from unbraid.io.text_table import TextBlock
 
 MAX_EVENTS = 200_000_000
 
-_READING = ("event", "message", "time", "time_format", "format", "encoding")
+REMEMBERED = ("event", "message", "time", "time_format")
+_READING = (*REMEMBERED, "format", "encoding")
+_EVENT_OPTIONS = {"event", "message"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,7 @@ class SessionTable:
         rows: The input's row for each of `sequences.codes`.
         lines: For each row of the input, the number that a person would look for.
         unit: What that number counts: a `line`, a `row` or a `position`.
-        columns: The options that name the column of events, as they were given.
+        columns: Those of the `REMEMBERED` options that were given.
     """
 
     sequences: Sequences
@@ -168,23 +170,23 @@ def _open(
     learned: Reading | None,
     workers: int | None,
 ) -> tuple[EventInput, dict[str, str]]:
-    """The input, and the choice of its event column that a model should remember."""
-    if asked.after(learned.rule if learned else None).gap is None:
-        reading = {"time": False} | reading  # Times that are not needed need not be readable.
-    columns: dict[str, str] = {
-        name: reading[name] for name in ("event", "message") if name in reading
-    }
-    vocabulary = learned.names.base if learned else None
-    if not learned or not learned.columns or columns:
-        return EventInput.open(source, vocabulary=vocabulary, workers=workers, **reading), columns
+    """The input, and the options of reading it that a model should remember."""
     format, encoding = reading.pop("format", None), reading.pop("encoding", None)
-    table: Table = (
-        Frame(source)
-        if is_frame(source)
-        else table_in(InputFile(source, encoding), format, workers, vocabulary, picks_columns=True)
-    )
-    columns = {role: name for role, name in learned.columns.items() if name in table.columns}
-    return EventInput.of(table, vocabulary, **reading, **columns), columns
+    vocabulary, before = (learned.names.base, learned.columns) if learned else (None, {})
+    if is_frame(source):
+        table: Table = Frame(source)
+    else:
+        picks = bool(_EVENT_OPTIONS & (reading.keys() | before.keys()))
+        file = InputFile(source, encoding)
+        table = table_in(file, format, workers, vocabulary, picks_columns=picks)
+    for option, value in before.items():
+        is_overruled = option in _EVENT_OPTIONS and _EVENT_OPTIONS & reading.keys()
+        if (option == "time_format" or value in table.columns) and not is_overruled:
+            reading.setdefault(option, value)
+    columns = {name: value for name, value in reading.items() if isinstance(value, str)}
+    if asked.after(learned.rule if learned else None).gap is None:
+        reading.setdefault("time", False)  # Times that are not needed need not be readable.
+    return EventInput.of(table, vocabulary, **reading), columns
 
 
 def _events(

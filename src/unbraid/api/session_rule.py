@@ -70,20 +70,17 @@ class SessionRule:
 
     def settled(self, columns: Sequence[str], learned: SessionRule | None) -> SessionRule:
         """The rule for a table: its columns are found, and None where there is none."""
-        rule, session = self.after(learned), None
+        rule = self.after(learned)
         user = _column(columns, "user", self.user, learned.user if learned else None)
-        if self.session is not None or not self.is_set:
-            session = _column(columns, "session", self.session, rule.session)
-        if session is None and self.session is None and not self.is_set:
-            session = pick_column(columns, "case")
-            if session is None and rule.session and columns:
-                raise InputError(
-                    f"The model's sessions came from the column {rule.session!r}; name this"
-                    f" input's with --session, or pass --gap or --length ({listing(columns)})."
-                )
-        if session is not None and rule.session is None:
-            # A column of sessions outranks the way in which other data had to be cut.
-            return SessionRule(session=session, user=user)
+        if self.is_set or (rule.is_set and rule.session is None):
+            session = self.session and _column(columns, "session", self.session, None)
+            return replace(rule, session=session, user=user)
+        session = _column(columns, "session", None, rule.session) or pick_column(columns, "case")
+        if session is None and rule.session and columns:
+            raise InputError(
+                f"The model's sessions came from the column {rule.session!r}; name this"
+                f" input's with --session, or pass --gap or --length ({listing(columns)})."
+            )
         return replace(rule, session=session, user=user)
 
     def with_windows(self, events: int) -> SessionRule:
@@ -105,9 +102,10 @@ class SessionRule:
 def _column(
     columns: Sequence[str], role: str, given: str | None, learned: str | None
 ) -> str | None:
-    if not columns or (given == NO_COLUMN and given not in columns):
+    name = learned if given is None and learned in (*columns, NO_COLUMN) else given
+    if not columns or (name == NO_COLUMN and name not in columns):
         return None
-    return pick_column(columns, role, learned if given is None and learned in columns else given)
+    return pick_column(columns, role, name)
 
 
 def _seconds(gap: object) -> float:
