@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 import numpy as np
+import polars as pl
 
 from unbraid.api.session_input import SessionTable
 from unbraid.api.vocabulary import look_up
