@@ -1,15 +1,22 @@
 """Whole commands, warm, with start-up, reading and writing; and how they grow."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks.behavior.data import labeled
+
+# A child inherits its parent's peak memory, so a small process starts the one that is measured.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
 def command(folder):
@@ -51,16 +58,7 @@ def _repeated(events, times):
 
 
 def _best(*arguments):
-    runs = []
-    for _ in range(2):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "unbraid", *map(str, arguments), "-q"], stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        assert process.returncode == 0, arguments
-        runs.append(
-            (time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-        )
-    return min(runs)
+    """Seconds, CPU seconds and megabytes, in the quicker of two runs."""
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "unbraid", *arguments, "-q"]
+    runs = (subprocess.run(command, capture_output=True, check=True).stdout for _ in range(2))
+    return min(tuple(map(float, run.split())) for run in runs)

@@ -108,6 +108,17 @@ def test_a_model_remembers_which_columns_not_to_use():
     assert profiles.score(frame).select("session", "events").rows() == [(0, 2), (1, 2)]
 
 
+def test_times_in_days_get_a_warning():
+    said, frame = [], pl.DataFrame({"time": [46089.1, 46089.6], "event": [*"ab"]})
+    ub.score(frame, gap="30m", listener=Listener(warn=said.append))
+    assert "within 0.5 seconds" in said[0]
+
+
+def test_users_are_not_taken_for_events():
+    with pytest.raises(ub.InputError, match="no column of events"):
+        ub.score(pl.DataFrame({"user": [*"xy"]}))
+
+
 def test_data_of_another_kind_gets_a_warning():
     said = []
     ub.Profiles.learn(["abab"] * 20).score(["xyz" * 50], listener=Listener(warn=said.append))

@@ -24,7 +24,7 @@ from unbraid.core.errors import InputError, LimitError, UsageError
 from unbraid.core.events import Events
 from unbraid.core.progress import Progress, silent
 from unbraid.core.sequences import Sequences
-from unbraid.io.columns import pick_column
+from unbraid.io.columns import listing, pick_column
 from unbraid.io.frames import Frame, is_frame
 from unbraid.io.input_file import InputFile
 from unbraid.io.table import Block, Table
@@ -134,6 +134,8 @@ def _from_table(
     input, columns = _open(source, asked, reading, learned, workers)
     table = input.table
     rule = asked.settled(table.columns, learned.rule if learned else None)
+    if input.column in {rule.user, rule.session} - {None} and not _EVENT_OPTIONS & columns.keys():
+        raise InputError(f"{table.name} has no column of events; {listing(table.columns)}.")
     table.expect_second_pass(all_columns=False)
     names, events = _events(input, learned, workers, listener.progress)
     if len(events) > MAX_EVENTS:
@@ -149,18 +151,33 @@ def _from_table(
     keys = keys.filter(pl.Series(codes != UNKNOWN).gather(keys["row"]))
     cuts, ids, users = _grouped(keys, rule, events.times)
 
-    remedy = " Say where they end with --session, --session-pattern, --gap or --length."
     if len(codes):
-        choices = input.choices().replace(", with no times", "")  # Only a gap needs them.
-        listener.note(f"{choices} {rule}{remedy if is_guess else ''}".strip())
-    if left_out := len(codes) - np.count_nonzero(np.bincount(cuts.rows)):
-        lacking = "no session id" if (codes != UNKNOWN).all() else "no event or no session id"
-        if left_out == len(codes):
-            raise InputError(f"Every row of {table.name} has {lacking}. {rule}")
-        listener.warn(f"Left out {left_out:,} of {len(codes):,} rows, which have {lacking}.")
+        _tell(listener, input, rule, is_guess, Events(codes, events.times), cuts)
     unit = "row" if table.format in ("frame", "parquet") and input.kind != "log" else "line"
     sequences = Sequences(codes[cuts.rows], cuts.offsets)
     return SessionTable(sequences, ids, users, names, rule, cuts.rows, lines, unit, input, columns)
+
+
+def _tell(
+    listener: Listener,
+    input: EventInput,
+    rule: SessionRule,
+    is_guess: bool,
+    events: Events,
+    cuts: Cuts,
+) -> None:
+    """Say how the input was read, and whatever suggests that this was the wrong way."""
+    left_out = len(events) - np.count_nonzero(np.bincount(cuts.rows))
+    lacking = "no session id" if (events.codes != UNKNOWN).all() else "no event or no session id"
+    if left_out == len(events):
+        raise InputError(f"Every row of {input.table.name} has {lacking}. {rule}")
+    choices = input.choices().replace(", with no times", "")  # Only a gap needs them.
+    remedy = " Say where they end with --session, --session-pattern, --gap or --length."
+    listener.note(f"{choices} {rule}{remedy if is_guess else ''}".strip())
+    if left_out:
+        listener.warn(f"Left out {left_out:,} of {len(events):,} rows, which have {lacking}.")
+    if rule.gap and events.times is not None and (span := np.ptp(events.times) / 1e6) <= rule.gap:
+        listener.warn(f"All times lie within {span:g} seconds, so --gap cut nothing; check them.")
 
 
 def _open(
