@@ -144,6 +144,16 @@ def test_adapting_follows_a_gradual_change_but_not_an_intruder():
     assert adapted["alarm"][400:].all()
 
 
+def test_suspicion_outlasts_saving(tmp_path):
+    profiles = ub.Profiles.learn(HISTORY)
+    profiles.score({"u0": typed(2, 10, seed=1)}, adapt=True)
+    profiles.save(tmp_path / "m")
+    for user, learned in (("u0", False), ("u1", True)):
+        later = ub.load(tmp_path / "m")
+        later.score({user: HISTORY[user][:3]}, adapt=True)
+        assert (later.describe()["learned_by_adapting"] > 0) == learned
+
+
 def test_adapting_looks_only_backward_and_keeps_a_bounded_history():
     stream, first, second = jobs(900, seed=1), *(ub.Profiles.learn(jobs(60)) for _ in range(2))
     whole, start = first.score(stream, adapt=True), second.score(stream[:500], adapt=True)

@@ -33,7 +33,7 @@ def test_each_session_is_held_out_once_and_its_user_stays(seed):
 
 
 def test_the_gate_shuts_on_one_user_while_doubts_last():
-    gate, users = Gate(calm=0.05), np.zeros(17, np.int32)
+    gate, users = Gate(0.05, np.zeros(2, np.int64)), np.zeros(17, np.int32)
     admitted = gate.admits(users, np.array([0.5, 0.01, 0.5, 0.01, 0.01, 0.01] + [0.5] * 11))
     assert np.flatnonzero(admitted).tolist() == [0, 2, *range(11, 17)]
     gate.admits(users, np.zeros(17))

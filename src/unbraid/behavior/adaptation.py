@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from unbraid.behavior.sessions import NOBODY, Sessions, groups
 from unbraid.core.arrays import Bools, Codes, Floats, Ints
 from unbraid.core.progress import Progress, silent
 
-# Nothing is learned while more than this share of a user's latest sessions were not calm.
-RECENT, MOST_DOUBTFUL = 10, 0.3
+# Nothing is learned while more than so many of a user's latest sessions were not calm.
+RECENT, MOST_DOUBTFUL = 10, 3
 # A profile keeps its training sessions, and the latest of those learned since: this many times as
 # many. Calm sessions would otherwise crowd out the rare routines, which the gate never admits.
 KEPT_RATIO, FEWEST_KEPT = 2, 200
@@ -29,11 +30,9 @@ def adapt(
     Also returns the new detector, and where its sessions came from: rows of the old history, and
     numbered on from those, rows of `sessions`.
     """
-    verdicts, gate = (
-        Verdicts.blank(detector.has_profile[sessions.users]),
-        Gate(detector.panels[detector.main_panel].calm),
-    )
     name, trained, known = detector.main_panel, detector.trained, len(detector.history)
+    verdicts = Verdicts.blank(detector.has_profile[sessions.users])
+    gate = Gate(detector.panels[name].calm, detector.doubts)
     # A stranger has no habits to follow, and must not shape anyone else's.
     followed = verdicts.personal | (detector.user_count == 0)
     owners = np.where(followed, sessions.users if name == "personal" else 0, NOBODY)
@@ -61,7 +60,8 @@ def adapt(
                 learner, kept = trimmed()
                 origins[:] = [kept]
     detector.add_lookalikes(sessions, verdicts)
-    return verdicts, *trimmed()
+    learner, kept = trimmed()
+    return verdicts, replace(learner, doubts=gate.doubts), kept
 
 
 class Gate:
@@ -71,17 +71,15 @@ class Gate:
     theirs that look calm. A new habit gets in bit by bit, inside sessions that are otherwise calm.
     """
 
-    def __init__(self, calm: float) -> None:
-        self._calm = calm
-        self._doubts: dict[int, deque[bool]] = defaultdict(lambda: deque(maxlen=RECENT))
+    def __init__(self, calm: float, doubts: Ints) -> None:
+        self._calm, self.doubts = calm, doubts.copy()
 
     def admits(self, users: Codes, p_values: Floats) -> Bools:
         """Which of the next scored sessions to learn."""
         admitted = []
-        for user, p_value in zip(users.tolist(), p_values.tolist(), strict=True):
-            doubts = self._doubts[user]
-            doubts.append(p_value < self._calm)
-            admitted.append(not doubts[-1] and sum(doubts) <= MOST_DOUBTFUL * RECENT)
+        for user, is_doubtful in zip(users.tolist(), (p_values < self._calm).tolist(), strict=True):
+            self.doubts[user] = recent = (int(self.doubts[user]) << 1 | is_doubtful) % (1 << RECENT)
+            admitted.append(not is_doubtful and recent.bit_count() <= MOST_DOUBTFUL)
         return np.array(admitted, np.bool_)
 
 

@@ -60,6 +60,8 @@ class Detector:
     Attributes:
         history: The sessions learned: `trained` of them at first, the rest by adapting.
         panels: `everyone`, which knows no users, and with two users or more `personal`.
+        doubts: For each user of the main panel, a bit for each of their latest scored sessions,
+            newest lowest, that was not calm. Suspicion so outlasts saving and loading.
     """
 
     options: ProfileOptions
@@ -67,6 +69,7 @@ class Detector:
     trained: int
     user_count: int
     panels: dict[str, Panel]
+    doubts: Ints
 
     @cached_property
     def has_profile(self) -> Bools:
@@ -118,7 +121,7 @@ class Detector:
             name: replace(old, method=method_for(self.options, old.method.workers))
             for name, old in self.panels.items()
         }
-        return Detector(self.options, history, trained, self.user_count, panels)
+        return replace(self, history=history, trained=trained, panels=panels)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """The fields and arrays to add to a model file."""
@@ -126,6 +129,7 @@ class Detector:
             "history.codes": self.history.sequences.codes,
             "history.offsets": self.history.sequences.offsets,
             "history.users": self.history.users,
+            "doubts": self.doubts,
         }
         for name, panel in self.panels.items():
             arrays |= panel.to_arrays(name)
@@ -147,7 +151,9 @@ class Detector:
             name: Panel.from_file(file, name, method_for(options, None), count)
             for name, count in panel_sizes(users[:trained], user_count).items()
         }
-        return cls(options, Sessions(Sequences(codes, offsets), users), trained, user_count, panels)
+        history = Sessions(Sequences(codes, offsets), users)
+        doubts = file.array("doubts", np.int64, (max(user_count, 1),))
+        return cls(options, history, trained, user_count, panels, doubts)
 
     def panel_names(self, sessions: Sessions, rows: Ints) -> list[tuple[str, Ints]]:
         """Each panel that is needed for these rows, with those that it judges."""

@@ -96,7 +96,9 @@ class Trainer:
             rows, seen, judged = self._view(name, sessions)
             panels[name], own = Panel.cross_fit(self._method, seen, judged, seed, self.progress)
             scores[rows] = np.where(np.isnan(own), scores[rows], own)
-        return Detector(self.options, sessions, len(sessions), self.user_count, panels), scores
+        doubts = np.zeros(max(self.user_count, 1), np.int64)
+        detector = Detector(self.options, sessions, len(sessions), self.user_count, panels, doubts)
+        return detector, scores
 
     def _view(self, panel: str, sessions: Sessions) -> tuple[Ints, Sessions, Bools]:
         """`seen_by` a panel, and which of its users it judges."""
