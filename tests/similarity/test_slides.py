@@ -85,7 +85,7 @@ def test_the_search_finds_near_neighbors_and_never_a_false_one(tmp_path):
     random = Random(0)
     items = [naive.random_text(random, "ACGT", 100) for _ in range(400)]
     queries = [naive.edited(random, "ACGT", text, 1) for text in items[:100]]
-    index = ub.EditIndex(items, max_edits=10, method=ub.HashSearch(near_edits=1))
+    index = ub.EditIndex(items, max_edits=10, method=ub.HashSearch(near_edits=1, far_edits=10))
     found = index.within(queries)
     assert set(naive.rows_of(found)) <= set(naive.matches(queries, items, max_edits=10))
     assert len(found) > 50  # The theorem promises better than even odds.

@@ -31,7 +31,7 @@ def test_against_the_textbook_table(alphabet):
 
 
 @pytest.mark.parametrize("alphabet", naive.ALPHABETS, ids=len)
-@pytest.mark.parametrize("boundary", [0, 8, 16, 32, 64, 128, 256, 1024])
+@pytest.mark.parametrize("boundary", [0, 8, 13, 16, 32, 64, 128, 256, 1024])
 def test_mixed_lengths_near_word_boundaries(alphabet, boundary):
     random, kept = Random(boundary), 0
     for cutoff in (*map(Cutoff, (0, 1, 2, 3, 7, 8, 31, 32, 33, 64, 10**6)), Cutoff(0, 1, 5)):

@@ -21,10 +21,10 @@ from unbraid.api.matching import (
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import worker_count
 from unbraid.similarity.coding import Coder
-from unbraid.similarity.collection import tables
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.recall import Recall, measure_recall
+from unbraid.similarity.results import tables
 from unbraid.similarity.search import Search
 
 

@@ -15,6 +15,7 @@ _EXTENSIONS = {
     **dict.fromkeys((".fq", ".fastq"), "fastq"),
 }
 _SYMBOLS_PER_BLOCK = 1 << 22
+_CONTINUED = "\x01"
 
 
 def reads_format(file: InputFile, stated: str | None = None) -> str | None:
@@ -34,6 +35,35 @@ def reads_format(file: InputFile, stated: str | None = None) -> str | None:
 
 def read_blocks(file: InputFile, format: str) -> Iterator[pl.DataFrame]:
     """Tables of `id` (the header's first word) and `sequence`; one at least."""
+    names: list[str] = []
+    sequences: list[str] = []
+    symbols = 0
+    for name, sequence in _records(file.name, file.chunks(), format):
+        names.append(name)
+        sequences.append(sequence)
+        symbols += len(sequence) + 1
+        if symbols > _SYMBOLS_PER_BLOCK:
+            yield _table(names, sequences)
+            names, sequences, symbols = [], [], 0
+    yield _table(names, sequences)
+
+
+def read_pieces(file: InputFile, format: str) -> Iterator[tuple[int, str, str]]:
+    """A record's number and id with each piece of its sequence, so that none is held whole."""
+    chunks = _with_breaks(file.chunks()) if format == "fasta" else file.chunks()
+    number, id = -1, ""
+    for name, sequence in _records(file.name, chunks, format):
+        if name != _CONTINUED:
+            number, id = number + 1, name
+        yield number, id, sequence
+
+
+def stream_of(chunks: Iterator[bytes]) -> io.BufferedReader:
+    """Chunks as a file, without a leading byte-order mark."""
+    return io.BufferedReader(_Stream(chunks))
+
+
+def _records(name: str, chunks: Iterator[bytes], format: str) -> Iterator[tuple[str, str]]:
     try:
         import dnaio
     except ImportError:
@@ -41,23 +71,26 @@ def read_blocks(file: InputFile, format: str) -> Iterator[pl.DataFrame]:
             f'Reading {format.upper()} needs an extra; install it with: pip install ".[bio]"'
         ) from None
     reader = dnaio.FastqReader if format == "fastq" else dnaio.FastaReader
-    names: list[str] = []
-    sequences: list[str] = []
-    symbols = 0
     try:
-        for record in reader(io.BufferedReader(_Stream(file.chunks()))):
-            names.append(record.id)
-            sequences.append(record.sequence)
-            symbols += len(sequences[-1]) + 1
-            if symbols > _SYMBOLS_PER_BLOCK:
-                yield _table(names, sequences)
-                names, sequences, symbols = [], [], 0
+        for record in reader(stream_of(chunks)):
+            yield record.id, record.sequence
+    except InputError:
+        raise
     except (dnaio.FileFormatError, UnicodeError, ValueError) as error:
         cause = " ".join(str(error).split())[:300]
-        raise InputError(
-            f"{file.name} is not valid {format.upper()} ({cause}); repair it."
-        ) from None
-    yield _table(names, sequences)
+        raise InputError(f"{name} is not valid {format.upper()} ({cause}); repair it.") from None
+
+
+def _with_breaks(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Begin a record of its own after each chunk that ends amid a sequence."""
+    in_header = in_record = False
+    for chunk in chunks:
+        if in_record and not in_header:
+            yield f"\n>{_CONTINUED}\n".encode()
+        yield chunk
+        header, line_end = chunk.rfind(b">"), chunk.rfind(b"\n")
+        in_header = header > line_end or (in_header and line_end < 0)
+        in_record |= header >= 0
 
 
 def _table(names: list[str], sequences: list[str]) -> pl.DataFrame:
@@ -67,8 +100,6 @@ def _table(names: list[str], sequences: list[str]) -> pl.DataFrame:
 
 
 class _Stream(io.RawIOBase):
-    """Chunks of bytes as a file, without a leading byte-order mark."""
-
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = filter(None, chunks)
         self._rest = memoryview(next(self._chunks, b"").removeprefix(BOM_UTF8))

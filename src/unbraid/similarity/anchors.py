@@ -15,15 +15,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbraid.core.arrays import Codes, Ints
+from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel
 from unbraid.core.workers import chunks, ordered_map
-from unbraid.similarity.bits import GOLDEN, prefetch, signed, slot_of, stir
+from unbraid.similarity.bits import prefetch, signed, slot_of
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.shelves import Shelf
 from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Filter
+from unbraid.similarity.vectors import (
+    LANES,
+    Lanes,
+    below,
+    count_lanes,
+    lane_numbers,
+    load_bytes,
+    repeat,
+    store_chosen,
+)
 
 # More anchors miss fewer pairs, and cost memory and time in proportion.
 _ANCHORS = 80
@@ -45,7 +55,7 @@ class _Postings(NamedTuple):
     entries: Codes  # Rows of key, member and offset; members ascend within a bucket.
     members: Codes
     offsets: Ints  # Of the items.
-    unanchored: Codes
+    unanchored: Ints  # The members with no anchors.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +64,7 @@ class Anchors(Filter):
     is_exact = False
 
     gram_size: int
-    symbol_hashes: Ints
+    salt: int
     postings: _Postings
 
     @staticmethod
@@ -68,10 +78,10 @@ class Anchors(Filter):
 
     @classmethod
     def build(cls, shelf: Shelf, gram_size: int, seed: int, workers: int | None = 1) -> Anchors:
-        hashes = np.random.default_rng(seed).integers(-(1 << 63), 1 << 63, 256)
+        salt = int(np.random.default_rng(seed).integers(1 << 31))
 
         def pick(part: slice) -> tuple[Codes, Ints]:
-            return _anchors_of(shelf.items, shelf.members[part], gram_size, hashes)
+            return _anchors_of(shelf.items, shelf.members[part], gram_size, salt)
 
         parts = list(ordered_map(pick, chunks(len(shelf), _ROWS_PER_TASK), workers))
         counts = np.concatenate([part_counts for _, part_counts in parts])
@@ -80,19 +90,21 @@ class Anchors(Filter):
             np.empty((counts.sum(), 3), np.int32),
             shelf.members,
             shelf.items.offsets,
-            shelf.members[counts == 0],
+            np.flatnonzero(counts == 0),
         )
         for place in (False, True):
             for number in reversed(range(len(parts))):
                 _post(*parts[number], number * _ROWS_PER_TASK, postings, place)
             if not place:
                 np.cumsum(postings.directory, out=postings.directory)
-        return cls(shelf, gram_size, hashes, postings)
+        return cls(shelf, gram_size, salt, postings)
 
     def propose(self, queries: Items, batch: Batch, cutoff: Cutoff) -> Iterator[Codes]:
-        anchors, counts = _anchors_of(queries, batch.rows, self.gram_size, self.symbol_hashes)
+        anchors, counts = _anchors_of(queries, batch.rows, self.gram_size, self.salt)
         ends = np.cumsum(counts)
-        table = np.stack([*batch, queries.lengths[batch.rows], ends - counts, ends], axis=1)
+        floors, lengths = self.shelf.members.searchsorted(batch.floors), queries.lengths[batch.rows]
+        reach = cutoff.budget(np.maximum(lengths, self.shelf.longest))
+        table = np.stack([batch.rows, floors, lengths, reach, ends - counts, ends], axis=1)
         pairs = np.empty((2, PAIRS_AT_ONCE + len(self.shelf)), np.int32)
         met, sizes = np.zeros((len(self.shelf), 2), np.int32), np.empty(_MOST, np.int64)
         done = 0
@@ -101,33 +113,45 @@ class Anchors(Filter):
             yield pairs[:, :count]
 
 
-def _anchors_of(items: Items, rows: Codes, gram_size: int, hashes: Ints) -> tuple[Codes, Ints]:
-    """Rows of key and offset for all the items in turn, and how many each has."""
-    anchors, counts = np.empty((len(rows) * _MOST + 1, 2), np.int32), np.empty(len(rows), np.int64)
-    count = _pick(items.packed, rows, gram_size, hashes, anchors, counts)
-    return anchors[:count].copy(), counts
+def _anchors_of(items: Items, rows: Codes, gram_size: int, salt: int) -> tuple[Codes, Ints]:
+    """A row of keys and a row of offsets for all the items in turn, and how many each has."""
+    anchors = np.empty((2, len(rows) * _MOST + 5 * LANES), np.int32)
+    counts = np.empty(len(rows), np.int64)
+    count = _pick(items.packed, rows, gram_size, salt, anchors, counts)
+    return anchors[:, :count].copy(), counts
+
+
+@inlined
+def _hash_grams(data: Bytes, start: int, gram_size: int, salt: int) -> tuple[Lanes, Lanes]:
+    """Two hashes of the gram at every fourth place from `start`: one to pick by, one as a key."""
+    rank, key = repeat(salt), repeat(0)
+    for offset in range(0, gram_size, 4):
+        symbols = load_bytes(data, start + offset) << (8 * max(offset + 4 - gram_size, 0))
+        rank = (rank ^ symbols) * 0x2C1B3C6D
+        rank = rank ^ (rank >> 15)
+        key = key * 0x1B873593 + rank
+    return (rank * 0x297A2D39) >> 1, key
 
 
 @kernel
 def _pick(
-    items: Packed, rows: Codes, gram_size: int, hashes: Ints, anchors: Codes, counts: Ints
+    items: Packed, rows: Codes, gram_size: int, salt: int, anchors: Codes, counts: Ints
 ) -> int:
-    # Each symbol shifts the rolling hash up, so after `gram_size` more it has left the low bits.
-    shift = 64 // gram_size
-    multiplier = GOLDEN << (64 - shift * gram_size)
     count = 0
     for row in range(len(rows)):
         start, length = span(items, rows[row])
-        bar = unsigned(min(_ANCHORS / (length + 1), 0.99) * 2.0**64)
-        first, rolling = count, 0
-        for index in range(unsigned(start), unsigned(start + length)):
-            rolling = (rolling << shift) ^ hashes[items.data[index]]
-            if unsigned(rolling * multiplier) < bar:
-                anchors[count, 0] = stir(rolling * multiplier) >> 32
-                anchors[count, 1] = signed(index) - start
-                count += 1
-                if count - first > _MOST:
-                    break
+        first, grams = count, length - gram_size + 1
+        bar = int(min(_ANCHORS / max(grams, 1), 0.99) * 2.0**31)
+        for base in range(0, grams, 4 * LANES):
+            for place in range(base, base + 4):
+                ranks, keys = _hash_grams(items.data, start + place, gram_size, salt)
+                offsets = (lane_numbers() << 2) + place
+                picked = below(ranks, bar) & below(offsets, grams)
+                store_chosen(anchors, count, keys, picked)
+                store_chosen(anchors, count + anchors.shape[1], offsets, picked)
+                count += count_lanes(picked)
+            if count - first > _MOST:
+                break
         if not _FEWEST <= count - first <= _MOST:
             count = first
         counts[row] = count - first
@@ -143,18 +167,18 @@ def _bucket(postings: _Postings, key: int) -> int:
 def _post(anchors: Codes, counts: Ints, first: int, postings: _Postings, place: bool) -> None:
     """A counting sort, backward, of the anchors of the members from number `first` on."""
     directory, entries = postings.directory, postings.entries
-    index = len(anchors)
+    index = anchors.shape[1]
     for row in range(len(counts) - 1, -1, -1):
         for _ in range(counts[row]):
             index -= 1
-            prefetch(directory, _bucket(postings, anchors[max(index - 32, 0), 0]))
-            bucket = _bucket(postings, anchors[index, 0])
+            prefetch(directory, _bucket(postings, anchors[0, max(index - 32, 0)]))
+            bucket = _bucket(postings, anchors[0, index])
             directory[bucket] += -1 if place else 1
             if place:
-                prefetch(entries, 3 * directory[_bucket(postings, anchors[max(index - 16, 0), 0])])
+                prefetch(entries, 3 * directory[_bucket(postings, anchors[0, max(index - 16, 0)])])
                 slot = directory[bucket]
-                entries[slot, 0], entries[slot, 1] = anchors[index, 0], first + row
-                entries[slot, 2] = anchors[index, 1]
+                entries[slot, 0], entries[slot, 1] = anchors[0, index], first + row
+                entries[slot, 2] = anchors[1, index]
 
 
 @inlined
@@ -190,42 +214,46 @@ def _probe(
 ) -> tuple[int, int]:
     """Go on from query `done` until `pairs` is full. Returns the queries done and the pairs.
 
-    `queries` has rows of position, floor, length, and first and end anchor. `met` holds, for each
-    member, the last query to meet it, from 1, and the offset from which a second meeting counts.
+    `queries` has rows of position, least member, length, greatest shift, and first and end anchor.
+    `met` holds, for each member, the last query to meet it, from 1, and at which offset
+    (-1 once it is proposed).
     """
     directory, entries = postings.directory, postings.entries
     count = 0
     while done < len(queries) and count < PAIRS_AT_ONCE:
-        query, floor, length = queries[done, 0], queries[done, 1], queries[done, 2]
-        first, end = queries[done, 3], queries[done, 4]
+        query, least_member, length = queries[done, 0], queries[done, 1], queries[done, 2]
+        reach, first, end = queries[done, 3], queries[done, 4], queries[done, 5]
         done += 1
-        for item in postings.unanchored if end > first else postings.members:
-            if item >= floor and _fits(postings, item, length, 0, cutoff):
+        for index in range(len(postings.unanchored) if end > first else len(postings.members)):
+            member = postings.unanchored[index] if end > first else index
+            item = postings.members[member]
+            if member >= least_member and _fits(postings, item, length, 0, cutoff):
                 pairs[0, count], pairs[1, count] = query, item
                 count += 1
         for anchor in range(first, end):
-            bucket = _bucket(postings, anchors[anchor, 0])
+            bucket = _bucket(postings, anchors[0, anchor])
             sizes[anchor - first] = directory[bucket + 1] - directory[bucket]
-            prefetch(entries, 3 * directory[bucket])
+            prefetch(entries, 3 * directory[bucket + 1] - 1)
+            ahead = min(anchor + _ANCHORS, anchors.shape[1] - 1)
+            prefetch(directory, _bucket(postings, anchors[0, ahead]))
         largest = _largest_bucket_to_read(sizes, end - first)
         for anchor in range(first, end):
             if sizes[anchor - first] > largest:
                 continue
-            key, offset = anchors[anchor, 0], anchors[anchor, 1]
+            key, offset = anchors[0, anchor], anchors[1, anchor]
             bucket = _bucket(postings, key)
             for entry in range(directory[bucket + 1] - 1, directory[bucket] - 1, -1):
-                if entries[entry, 0] != key:
+                member, shift = entries[entry, 1], entries[entry, 2] - offset
+                # One branch for all three tests, since only their conjunction is rare.
+                if (entries[entry, 0] != key) | (member < least_member) | (abs(shift) > reach):
                     continue
-                member = entries[entry, 1]
                 item = postings.members[member]
-                if item < floor:
-                    break
-                if not _fits(postings, item, length, entries[entry, 2] - offset, cutoff):
+                if not _fits(postings, item, length, shift, cutoff):
                     continue
                 if met[member, 0] != done:
-                    met[member, 0], met[member, 1] = done, offset + int(_SPREAD * length)
-                elif offset >= met[member, 1]:
-                    met[member, 1] = length
+                    met[member, 0], met[member, 1] = done, offset
+                elif met[member, 1] >= 0 and abs(offset - met[member, 1]) >= _SPREAD * length:
+                    met[member, 1] = -1
                     pairs[0, count], pairs[1, count] = query, item
                     count += 1
     return done, count

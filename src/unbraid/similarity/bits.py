@@ -1,7 +1,7 @@
 """Machine words: single instructions that Numba does not expose, and what is built on them.
 
 Words are signed 64-bit integers throughout, since Numba turns a mix of signs into floats.
-Arrays of symbols end in `PADDING` spare bytes, so a word may be read at any symbol.
+Arrays of symbols end in `PADDING` spare bytes, so wide reads may start at any symbol.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from unbraid.core.arrays import Bytes
 from unbraid.core.inlining import inlined
 
-PADDING = 8
+PADDING = 192
 
 # Numba widens a narrow or unsigned integer with this, where `int()` would keep its type.
 signed = cast(Callable[[Any], int], np.int64)

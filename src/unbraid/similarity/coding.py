@@ -23,10 +23,10 @@ from unbraid.similarity.items import Items, fold
 Kind: TypeAlias = Literal["text", "bytes", "tokens"]
 Column: TypeAlias = "list[Any] | pl.Series | NDArray[Any]"
 
-# Texts are coded this many symbols at a time, which bounds the copies made on the way.
-_SYMBOLS_AT_ONCE = 1 << 23
+# Texts are coded this many symbols at a time, so that the copies on the way stay in the cache.
+_SYMBOLS_AT_ONCE = 1 << 19
 # Symbols are ranked by their frequency among this many.
-_RANKING_SAMPLE = 1 << 15
+_RANKING_SAMPLE = 1 << 17
 
 
 class Coder:
@@ -49,7 +49,7 @@ class Coder:
         self.words = words
         self.kind = kind
         self.alphabet = Alphabet(symbols)
-        self._code_of_point = np.zeros(257, np.int32)
+        self._code_of_point = np.zeros(1, np.int32)
         if kind != "tokens":
             self._tabulate(0)
 
@@ -81,8 +81,13 @@ class Coder:
             raise InputError(f"Cannot compare {kind} with {self.kind}; convert one of them.")
         if kind == "tokens":
             items = self._code_tokens(column, learning)
+        elif (rows := _rows_at_once(column)) >= len(column):
+            items = self._code_texts(column, kind, learning)
         else:
-            items = Items.join([self._code_texts(part, kind, learning) for part in _parts(column)])
+            if learning:  # So that a sorted list does not rank symbols by its first letters.
+                self._code_texts(column[:: 8 * len(column) // rows], kind, learning)
+            parts = chunks(len(column), rows)
+            items = Items.join(self._code_texts(column[part], kind, learning) for part in parts)
         if learning:
             self.kind = kind
         return items
@@ -98,9 +103,6 @@ class Coder:
         points, offsets, present = self._flatten_texts(column, kind)
         if learning:
             self._tabulate(int(points.max(initial=0)))
-            sample = points[:: len(points) // _RANKING_SAMPLE + 1]
-            distinct, counts = np.unique(sample[sample > 0], return_counts=True)
-            self._admit(distinct[np.argsort(-counts, kind="stable")])
         while True:
             table = self._code_of_point
             unknown = np.zeros(len(table), np.bool_)
@@ -109,7 +111,10 @@ class Coder:
             _look_up(points, offsets, table, codes, unknown)
             if not learning or not unknown.any():
                 break
-            self._admit(np.flatnonzero(unknown))
+            new = np.flatnonzero(unknown)
+            counts = np.bincount(points[:_RANKING_SAMPLE], minlength=len(table))[new]
+            new = new[np.argsort(-counts, kind="stable")]
+            table[new] = self.alphabet.learn(new.tolist()) + 1
         if is_wide:
             return Items(fold(codes), offsets, present, codes)
         return Items(codes.view(np.uint8), offsets, present)
@@ -142,14 +147,9 @@ class Coder:
             text = unicodedata.normalize("NFD", text).casefold()
         return unicodedata.normalize("NFC", text)
 
-    def _admit(self, points: NDArray[Any]) -> None:
-        new = points[self._code_of_point[points] == 0]
-        if len(new):
-            self._code_of_point[new] = self.alphabet.learn(new.tolist()) + 1
-
     def _tabulate(self, highest: int) -> None:
         """Make room for code points up to `highest`, and one more entry for all above."""
-        if highest == 0 or highest >= len(self._code_of_point) - 1:
+        if highest >= len(self._code_of_point) - 1:
             points = np.array(list(self.alphabet), np.int64)
             table = np.zeros(max(highest, points.max(initial=255)) + 2, np.int32)
             table[points] = np.arange(1, len(points) + 1)
@@ -213,14 +213,10 @@ def _fill_missing(column: Iterable[Any], kind: Kind, empty: Any) -> tuple[list[A
     return filled, np.array(present, np.bool_)
 
 
-def _parts(column: Column) -> Iterable[Column]:
+def _rows_at_once(column: Column) -> int:
     stride = len(column) // 32 + 1
     symbols = stride * sum(len(item) for item in column[::stride] if isinstance(item, str | bytes))
-    if symbols <= _SYMBOLS_AT_ONCE:
-        return [column]
-    return (
-        column[rows] for rows in chunks(len(column), len(column) * _SYMBOLS_AT_ONCE // symbols + 1)
-    )
+    return len(column) * _SYMBOLS_AT_ONCE // (symbols + 1) + 1
 
 
 def _join(column: Column, kind: Kind) -> tuple[Any, Column, Bools]:

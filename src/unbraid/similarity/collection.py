@@ -1,4 +1,4 @@
-"""Items that can grow, and the tables of matches that searches among them give.
+"""Items that can grow, and be searched at any time.
 
 Added items form a corpus of their own, which merges with the one before it once they are of
 comparable size. So each item is indexed again only a logarithmic number of times.
@@ -7,9 +7,8 @@ comparable size. So each item is indexed again only a logarithmic number of time
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
 from unbraid.core.progress import Progress, silent
@@ -18,7 +17,7 @@ from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import Items
 from unbraid.similarity.methods import Method
 from unbraid.similarity.nearest import nearest
-from unbraid.similarity.pairs import NO_PAIRS, Pairs
+from unbraid.similarity.results import tables
 from unbraid.similarity.search import Search
 
 # A part stays on its own while it is this many times the size of all that came after it.
@@ -90,27 +89,3 @@ class Collection:
                     size += len(merging[0])
                 self._parts, self._pending = [*kept, Corpus(Items.join(merging))], []
             return self._parts
-
-
-def tables(
-    search: Search, blocks: Iterable[Pairs], names: tuple[str, str], first: int = 0
-) -> Iterator[pl.DataFrame]:
-    """Blocks of pairs as tables, one at least. `first` is the position of the corpus's item 0."""
-
-    def table(pairs: Pairs) -> pl.DataFrame:
-        left, right = pairs.left.astype(np.int64), pairs.right.astype(np.int64)
-        similarity = pairs.similarity(search.queries, search.corpus.items)
-        if first:
-            right += first
-        distance = pairs.distance.astype(np.int64)
-        return pl.DataFrame(
-            {names[0]: left, names[1]: right, "distance": distance, "similarity": similarity}
-        )
-
-    is_empty = True
-    for pairs in blocks:
-        if len(pairs):
-            is_empty = False
-            yield table(pairs)
-    if is_empty:
-        yield table(NO_PAIRS)

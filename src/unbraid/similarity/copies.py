@@ -46,38 +46,61 @@ class Copies:
         last = self.last[rows]
         return np.bincount(last[last >= 0], minlength=len(self.last))
 
-    def counts(self, pairs: Pairs, later_only: bool, most: int | None = None) -> Ints:
-        """How many rows each pair stands for.
+    def expand(self, pairs: Pairs, later_only: bool, each: int | None, most: int) -> Pairs | None:
+        """A pair for every copy of each pair's item, or None if that makes more than `most`.
 
-        `later_only` counts only the copies after the query; `most` caps the count.
+        Args:
+            later_only: Only the copies that come after the query.
+            each: Only the first so many copies.
         """
-        keys, starts = self._groups
-        ends = starts[pairs.right + 1]
-        counts = ends - starts[pairs.right]
-        if later_only:
-            several = np.flatnonzero(counts > 1)
-            probes = _key(pairs.right[several], pairs.left[several])
-            counts[several] = ends[several] - np.searchsorted(keys, probes, side="right")
-        return counts if most is None else np.minimum(counts, most)
-
-    def expand(self, pairs: Pairs, counts: Ints, later_only: bool) -> Pairs:
-        """The rows that `counts` counted."""
-        keys, starts = self._groups
-        first = starts[pairs.right + 1] - counts if later_only else starts[pairs.right]
-        offsets = offsets_of(counts)
-        places = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], counts)
-        right = keys[places].astype(np.int32)
-        return Pairs(np.repeat(pairs.left, counts), right, np.repeat(pairs.distance, counts))
+        arguments = (
+            pairs.left,
+            pairs.right,
+            pairs.distance,
+            *self._groups,
+            later_only,
+            each or most + 1,
+        )
+        count = _expand(*arguments, most, np.empty((3, 0), np.int32))
+        if count > most:
+            return None
+        expanded = np.empty((3, count), np.int32)
+        _expand(*arguments, most, expanded)
+        return Pairs(*expanded)
 
     @cached_property
-    def _groups(self) -> tuple[Ints, Ints]:
-        """Every item's key, in order, and for each position where the keys of its copies start."""
-        positions = np.flatnonzero(self.last >= 0).astype(np.int32)
-        return np.sort(_key(self.last[positions], positions)), offsets_of(self.sizes())
+    def _groups(self) -> tuple[Codes, Ints]:
+        """The positions, with copies together, and where each position's copies start there."""
+        positions = np.flatnonzero(self.last >= 0)
+        keys = np.sort(self.last[positions].astype(np.int64) << 32 | positions)
+        return keys.astype(np.int32), offsets_of(self.sizes())
 
 
-def _key(last: Codes, positions: Codes) -> Ints:
-    return last.astype(np.int64) << 32 | positions
+@kernel
+def _expand(
+    left: Codes,
+    right: Codes,
+    distance: Codes,
+    positions: Codes,
+    starts: Ints,
+    later_only: bool,
+    each: int,
+    most: int,
+    expanded: Codes,
+) -> int:
+    """Write as many rows as `expanded` has room for, and count them until past `most`."""
+    count = 0
+    for pair in range(len(left)):
+        first, end = starts[unsigned(right[pair])], starts[unsigned(right[pair] + 1)]
+        for place in range(min(end, first + each) - 1, first - 1, -1):
+            position = positions[unsigned(place)]
+            if (later_only and position <= left[pair]) or count > most:
+                break
+            if count < expanded.shape[1]:
+                expanded[0, count], expanded[1, count] = left[pair], position
+                expanded[2, count] = distance[pair]
+            count += 1
+    return count
 
 
 @kernel

@@ -25,8 +25,8 @@ from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Filter
 from unbraid.similarity.vectors import LANES, aligned_zeros, count_bits, load, repeat, total
 
 ROW_BITS = 32 * LANES
-_GRAM_SIZES = (1, 2, 3, 4, 5, 6, 8)
-_BITS_PER_SYMBOL = (1, 2, 4, 8)
+_GRAM_SIZES = (1, 2, 3, 4, 5, 6, 7, 8)
+_BITS_PER_SYMBOL = (1, 2, 4, 8, 16)
 # The shape is chosen on this many members, or fewer if they hold more symbols than this.
 _TRIAL_MEMBERS, _TRIAL_SYMBOLS = 48, 100_000
 # Verifying a false candidate costs about as much as testing this many rows per symbol of it.

@@ -7,7 +7,7 @@ match in which both items hold a shared byte is measured again on the full codes
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,11 +17,14 @@ import numpy as np
 from unbraid.core.arrays import Bools, Bytes, Codes, Ints, offsets_of
 from unbraid.core.errors import LimitError
 from unbraid.core.inlining import inlined
+from unbraid.core.kernels import kernel
 from unbraid.similarity.bits import PADDING
+from unbraid.similarity.vectors import CHUNK, aligned_zeros, copy_chunk
 
 MAX_LENGTH = 1 << 24
 MAX_ITEMS = (1 << 31) - 1
 FIRST_SHARED_BYTE = 192
+LONGEST_ON_CARD = CHUNK - 1
 
 
 class Packed(NamedTuple):
@@ -71,17 +74,26 @@ class Items:
         return cls(fold(wide), offsets, present, wide)
 
     @classmethod
-    def join(cls, parts: Sequence[Items]) -> Items:
-        if len(parts) == 1:
-            return parts[0]
-        padding = np.zeros(PADDING, np.uint8)
-        data = np.concatenate([*(part.data[:-PADDING] for part in parts), padding])
-        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
-        present = np.concatenate([part.present for part in parts])
-        if all(part.wide is None for part in parts):
-            return cls(data, offsets, present)
-        wide = np.concatenate([*(part.codes[:-PADDING] for part in parts), padding])
-        return cls(data, offsets, present, wide)
+    def join(cls, parts: Iterable[Items]) -> Items:
+        """One or more parts, end to end. Each can be freed as soon as it has been taken."""
+        data, wide, lengths, present = bytearray(), None, [], []
+        for part in parts:
+            if wide is None and part.wide is not None:
+                wide = bytearray(np.array(data, np.int32).data)
+            if wide is not None:
+                wide += part.codes[:-PADDING].data
+            data += part.data[:-PADDING].data
+            lengths.append(part.lengths)
+            present.append(part.present)
+        data += bytes(PADDING)
+        if wide is not None:
+            wide += bytes(4 * PADDING)
+        return cls(
+            np.frombuffer(data, np.uint8),
+            offsets_of(np.concatenate(lengths)),
+            np.concatenate(present),
+            None if wide is None else np.frombuffer(wide, np.int32),
+        )
 
     @cached_property
     def lengths(self) -> Ints:
@@ -92,8 +104,24 @@ class Items:
         return int(self.lengths.max(initial=0))
 
     @cached_property
+    def highest_byte(self) -> int:
+        return int(self.data.max())
+
+    @cached_property
     def present_rows(self) -> Codes:
         return self.present.nonzero()[0].astype(np.int32)
+
+    @cached_property
+    def cards(self) -> Bytes:
+        """`CHUNK` bytes for each item, ending in its length, or in 0 if it does not fit."""
+        cards = aligned_zeros(len(self) * CHUNK // 4)
+        _write_cards(self.packed, cards, cards.view(np.uint8))
+        return cards.view(np.uint8)
+
+    @cached_property
+    def capped_lengths(self) -> Bytes:
+        """Up to 255. Looked up at random, these stay in the cache."""
+        return np.minimum(self.lengths, 255).astype(np.uint8)
 
     @cached_property
     def codes(self) -> Codes:
@@ -113,3 +141,11 @@ class Items:
 
 def fold(codes: Codes) -> Bytes:
     return np.where(codes < 256, codes, codes | FIRST_SHARED_BYTE).astype(np.uint8)
+
+
+@kernel
+def _write_cards(items: Packed, cards: Codes, card_bytes: Bytes) -> None:
+    for item in range(len(items.offsets) - 1):
+        start, length = span(items, item)
+        copy_chunk(items.data, start, cards, item)
+        card_bytes[item * CHUNK + LONGEST_ON_CARD] = length if length <= LONGEST_ON_CARD else 0

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.core.arrays import Codes, Floats
+from unbraid.core.arrays import Bytes, Codes, Floats, Ints
 from unbraid.core.kernels import kernel
+from unbraid.similarity.bits import signed
 from unbraid.similarity.items import Items, Packed, span
 
 
@@ -49,22 +50,25 @@ class Pairs:
         if int(self.left.max() - first).bit_length() + item_bits + distance_bits > 63:
             return self[np.lexsort((self.right, self.left))]
         # NumPy sorts plain integers several times faster than it sorts indexes.
-        keys = np.subtract(self.left, first, dtype=np.int64)
-        keys <<= item_bits
-        keys |= self.right
-        keys <<= distance_bits
-        keys |= self.distance
+        keys, ordered = np.empty(len(self), np.int64), np.empty((3, len(self)), np.int32)
+        layout = int(first), item_bits, distance_bits
+        _pack(self.left, self.right, self.distance, layout, keys)
         keys.sort()
-        distance = keys.astype(np.int32) & ((1 << distance_bits) - 1)
-        keys >>= distance_bits
-        right = keys.astype(np.int32) & ((1 << item_bits) - 1)
-        keys >>= item_bits
-        return Pairs(keys.astype(np.int32) + first, right, distance)
+        _unpack(keys, layout, ordered)
+        return Pairs(*ordered)
 
     def similarity(self, queries: Items, items: Items) -> Floats:
         """`1 - distance / longer length`; two empty items are equal."""
         similarity = np.empty(len(self))
-        _rate(queries.packed, items.packed, self.left, self.right, self.distance, similarity)
+        _rate(
+            queries.packed,
+            items.packed,
+            items.capped_lengths,
+            self.left,
+            self.right,
+            self.distance,
+            similarity,
+        )
         return similarity
 
 
@@ -72,10 +76,39 @@ NO_PAIRS = Pairs(*np.empty((3, 0), np.int32))
 
 
 @kernel
+def _pack(
+    left: Codes, right: Codes, distance: Codes, layout: tuple[int, int, int], keys: Ints
+) -> None:
+    first, item_bits, distance_bits = layout
+    for pair in range(len(keys)):
+        keys[pair] = ((left[pair] - first) << item_bits | right[pair]) << distance_bits | distance[
+            pair
+        ]
+
+
+@kernel
+def _unpack(keys: Ints, layout: tuple[int, int, int], columns: Codes) -> None:
+    first, item_bits, distance_bits = layout
+    for pair in range(len(keys)):
+        columns[0, pair] = (keys[pair] >> (item_bits + distance_bits)) + first
+        columns[1, pair] = (keys[pair] >> distance_bits) & ((1 << item_bits) - 1)
+        columns[2, pair] = keys[pair] & ((1 << distance_bits) - 1)
+
+
+@kernel
 def _rate(
-    queries: Packed, items: Packed, left: Codes, right: Codes, distance: Codes, similarity: Floats
+    queries: Packed,
+    items: Packed,
+    capped: Bytes,
+    left: Codes,
+    right: Codes,
+    distance: Codes,
+    similarity: Floats,
 ) -> None:
     for pair in range(len(left)):
-        longer = max(span(queries, left[pair])[1], span(items, right[pair])[1], 1)
+        length = signed(capped[np.uint32(right[pair])])
+        if length == 255:
+            length = span(items, right[pair])[1]
+        longer = max(span(queries, left[pair])[1], length, 1)
         # One rounding only, so that a pair at exactly 9/10 compares equal to 0.9.
         similarity[pair] = (longer - distance[pair]) / longer

@@ -40,6 +40,7 @@ _POSTINGS_PER_BUCKET = 4
 _POSTINGS_PER_PROBE = 16
 # Queries go through each step in groups, so that this many cache misses overlap.
 _PROBES_IN_FLIGHT = 96
+_READ_AHEAD = 64
 _MOST_CLASSES = 64
 _WORTH_THREADS = 100_000
 # Bits between the first and second occurrence of a symbol; odd, and past the 26 commonest.
@@ -114,7 +115,7 @@ class Partition(Filter):
         rows = most_probes + _PROBES_IN_FLIGHT
         scratch = _Scratch(
             visits=np.empty((len(self.postings.classes), 4), np.int64),
-            cuts=np.empty((most_probes, 3), np.int64),
+            cuts=np.empty((most_probes, 4), np.int64),
             keys=np.empty((rows, 2), np.int64),
             probes=np.empty((rows, 4), np.int64),
             ends=np.empty(_PROBES_IN_FLIGHT + 1, np.int64),
@@ -155,7 +156,7 @@ class _Scratch(NamedTuple):
     visits: (
         Ints  # For each class in the recipe: its bucket, end of cuts, limit, buckets per segment.
     )
-    cuts: Ints  # For each substring in the recipe: its place, size, and its segment's first bucket.
+    cuts: Ints  # For each substring in the recipe: place, size, its segment's bucket 0, limit.
     keys: Ints  # For each substring of each query in flight: its key and bucket.
     probes: Ints  # For each bucket to sift: start, end, mark and limit.
     ends: Ints  # For each query in flight, where its probes end.
@@ -262,6 +263,9 @@ def _write_recipe(
                         size,
                         bucket + 1 + number * width,
                     )
+                    # An insertion or a deletion changes one bit fewer than a substitution.
+                    shift = start - place if from_end else place - start
+                    cuts[cut, 3] = 2 * allowed - abs(shift) - max(least - shift, shift - most, 0)
                     cut += 1
         visits[visit, 0], visits[visit, 1], visits[visit, 3] = bucket, cut, width
         visits[visit, 2] = 2 * allowed - max(least, -most, 0)
@@ -314,9 +318,10 @@ def _list_probes(
     for visit in range(visit_count):
         whole, end_cut, limit = visits[visit, 0], visits[visit, 1], visits[visit, 2]
         first, work = count, 0
-        for row in range(unsigned(key_row + first_cut), unsigned(key_row + end_cut)):
+        for cut in range(unsigned(first_cut), unsigned(end_cut)):
+            key, bucket = keys[cut + unsigned(key_row), 0], keys[cut + unsigned(key_row), 1]
             size = _add_probe(
-                postings, probes, count, keys[row, 1], keys[row, 0] ^ signature, limit
+                postings, probes, count, bucket, key ^ signature, scratch.cuts[cut, 3]
             )
             count += size > 0
             work += size
@@ -331,31 +336,30 @@ def _list_probes(
 @inlined
 def _sift(postings: Postings, probes: Ints, floor: int, kept: Codes, count: int) -> int:
     """Add the items that pass in these buckets to `kept[:count]`; returns the new count."""
-    entries, ceiling, item_mask = (
-        postings.entries,
-        postings.item_count,
-        (1 << _item_bits(postings)) - 1,
-    )
+    entries, item_mask = postings.entries, (1 << _item_bits(postings)) - 1
     for probe in range(len(probes)):
         begin, end = probes[probe, 0], probes[probe, 1]
         mark, limit = probes[probe, 2], probes[probe, 3]
-        # Backward, since the items below the floor come first.
-        while True:
+        # Backward, since the items below the floor come first. Only the last step can meet one,
+        # or leave the bucket, so the compiler drops those tests from the others.
+        end -= POSTINGS_AT_ONCE
+        while (end > begin) & (entries[unsigned(end)] & item_mask >= floor):
+            prefetch(entries, end - _READ_AHEAD)
+            prefetch(entries, end - _READ_AHEAD - POSTINGS_AT_ONCE // 2)
+            count = keep_close(entries, end, end, mark, limit, item_mask, 0, kept, count)
             end -= POSTINGS_AT_ONCE
-            count = keep_close(
-                entries, end, begin, mark, limit, item_mask, floor, ceiling, kept, count
-            )
-            if (end <= begin) | (entries[unsigned(end)] & item_mask < floor):
-                break
+        count = keep_close(entries, end, begin, mark, limit, item_mask, floor, kept, count)
     return count
 
 
 @inlined
-def _drop_repeats(query: int, pairs: Codes, first: int, end: int, proposed: Ints) -> int:
+def _drop_repeats(
+    query: int, pairs: Codes, first: int, end: int, proposed: Ints, last_item: int
+) -> int:
     """Keep one of each item in `pairs[1, first:end]`, pair it with the query; the new end."""
     count = first
     for index in range(unsigned(first), unsigned(end)):
-        item = signed(pairs[1, index])
+        item = min(pairs[1, index], last_item)  # Only a forged index holds a greater one.
         word = proposed[unsigned(item >> 6)]
         proposed[unsigned(item >> 6)] = word | (1 << (item & 63))
         pairs[0, unsigned(count)], pairs[1, unsigned(count)] = query, item
@@ -400,6 +404,8 @@ def _probe(
             if count < PAIRS_AT_ONCE:
                 probes = scratch.probes[ends[index] : ends[index + 1]]
                 end = _sift(postings, probes, batch.floors[done], pairs[1], count)
-                count = _drop_repeats(rows[done], pairs, count, end, scratch.proposed)
+                count = _drop_repeats(
+                    rows[done], pairs, count, end, scratch.proposed, postings.item_count - 1
+                )
                 done += 1
     return done, count

@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,21 +25,28 @@ from unbraid.similarity.scan import Scan
 from unbraid.similarity.shelves import Shelf
 from unbraid.similarity.strategy import Batch, Strategy
 
-# The least that each step can cost, in seconds. They only decide what is worth a trial.
-_POSTING, _PROBE, _SYMBOL = 5e-9, 4e-9, 1e-9
-_SKETCH_ROW, _SHAPE_TRIAL, _WORD_SWEPT = 0.7e-9, 2e-3, 0.1e-9
+# About the least that each step can cost, in seconds. They only decide what is worth a trial.
+_POSTING, _PROBE, _SYMBOL = 10e-9, 4e-9, 1.5e-9
+_SKETCH_ROW, _SHAPE_TRIAL, _WORD_SWEPT = 0.7e-9, 2e-3, 0.05e-9
 
 # Work this small is scanned without a trial.
 _NOT_WORTH_PLANNING = 1e-3
+# A filter may turn out not to prune, so it must promise to repay its building this many times.
+_GAMBLE = 2
 # The scan has no shortcut for near-equal items, and its tables outgrow the cache past here.
 _LONGEST_SCANNED = 4096
-# A trial grows until it takes this long, and a scan is tried on this many members at first.
-_TRIAL_SECONDS, _SCANNED_IN_TRIAL = 1e-3, 256
-_TRIAL_SIZES = (1, 4, 32, 256)
+# A trial grows through these numbers of queries, or for the scan of members, until it is long
+# enough to drown the cost of the calls and takes this share of the whole job.
+_TRIAL_QUERIES, _TRIAL_MEMBERS = (4, 32, 256), (64, 512, 4096)
+_TRIAL_SECONDS, _TRIAL_SHARE = 5e-4, 1e-3
+_QUERIES_IN_SCAN_TRIAL = 128
 # A plan is made again once the shelf has seen this many times the queries it was made for.
 _REPLAN_FACTOR = 4
 _MOST_POSTINGS = (1 << 31) - 64
 _MOST_PLANS = 64
+
+# Shares of the way along a shelf. Multiples of the golden ratio spread evenly from the first on.
+_SCATTERED = np.arange(1, _TRIAL_QUERIES[-1] + 1) * 0.6180339887 % 1
 
 # Windows counts a thread's time in ticks too coarse for a trial.
 _clock = time.perf_counter if sys.platform == "win32" else time.thread_time
@@ -58,6 +65,9 @@ class _Offer:
     make: Callable[[], Strategy]
     seconds_to_make: float
     seconds_per_query: float
+
+    def least_cost(self, queries: int) -> float:
+        return _GAMBLE * self.seconds_to_make / queries + self.seconds_per_query
 
 
 class Planner:
@@ -84,7 +94,7 @@ class Planner:
 
     def _race(self, cutoff: Cutoff, queries: int, workers: int | None) -> Plan:
         shelf = self.shelf
-        sample = shelf.members[np.random.default_rng(0).integers(len(shelf), size=_TRIAL_SIZES[-1])]
+        sample = shelf.members[(_SCATTERED * len(shelf)).astype(np.int64)]
         starts, ends = shelf.reachable(shelf.items.lengths[sample], cutoff)
         pairs = float((ends - starts).mean())
         length = shelf.symbols / len(shelf)
@@ -94,16 +104,15 @@ class Planner:
             return Plan(Scan(shelf), pairs * full_sweep)
 
         offers = self._offers(cutoff, pairs, workers)
-        offers.sort(key=lambda offer: offer.seconds_to_make + queries * offer.seconds_per_query)
-        best = None
-        for offer in offers:
-            least = offer.seconds_to_make / queries + offer.seconds_per_query
-            if best is None or least < best.seconds_per_query:
-                to_beat = best.seconds_per_query if best else np.inf
+        offers.sort(key=lambda offer: offer.least_cost(queries))
+        first = offers[0].make()
+        seconds = _time(first, sample, queries, cutoff, np.inf) if offers[1:] else full_sweep
+        best = Plan(first, seconds)
+        for offer in offers[1:]:
+            if offer.least_cost(queries) < best.seconds_per_query:
                 strategy = offer.make()
-                seconds = _trial(strategy, sample[: queries // 16 + 4], cutoff, to_beat)
-                best = Plan(strategy, seconds) if seconds < to_beat else best
-        assert best is not None
+                seconds = _time(strategy, sample, queries, cutoff, best.seconds_per_query)
+                best = Plan(strategy, seconds) if seconds < best.seconds_per_query else best
         if not isinstance(best.strategy, Scan) and best.strategy not in self.built.values():
             self.built[cutoff] = best.strategy
         return best
@@ -137,26 +146,44 @@ def _same(strategy: Strategy) -> Strategy:
     return strategy
 
 
-def _trial(strategy: Strategy, sample: Codes, cutoff: Cutoff, to_beat: float) -> float:
-    """Seconds per query. The first, smallest round only loads the kernels."""
-    shelf, scale = strategy.shelf, 1.0
-    sizes = [min(size, len(sample)) for size in _TRIAL_SIZES]
-    if isinstance(strategy, Scan):
-        # Its cost is in proportion to the members, and it needs many queries to be at its best.
-        members = shelf.members[:: len(shelf) // _SCANNED_IN_TRIAL + 1]
-        strategy, scale = Scan(Shelf(shelf.items, members.copy())), len(shelf) / len(members)
-        sizes = [1, *sizes[2:]]
-    seconds = 0.0
-    for round_number, size in enumerate(sizes):
-        # Like the average query of a self-join, each sees half the shelf, and seldom itself.
-        rows = sample[:size]
-        floors = np.full(size, shelf.members[len(shelf) // 2 if round_number else -1])
-        start = _clock()
-        for _ in strategy.find(shelf.items, Batch(rows, floors), cutoff):
-            if round_number and (_clock() - start) * scale > _TRIAL_SECONDS + to_beat * size:
-                return np.inf
-        elapsed = _clock() - start
-        seconds = 2 * scale * elapsed / size
-        if round_number and elapsed > _TRIAL_SECONDS:
+def _time(strategy: Strategy, sample: Codes, queries: int, cutoff: Cutoff, to_beat: float) -> float:
+    """Seconds per query, or infinity once it is plainly more than `to_beat`.
+
+    A run can be slowed by loading a kernel or by a page fault, but never sped up. So each round is
+    run twice, and the more the whole job would take, the further the rounds go.
+    """
+    seconds = np.inf
+    for tried, rows, scale in _rounds(strategy, sample, queries):
+        # Like the average query of a self-join, each sees half the shelf.
+        members, scale = tried.shelf.members, 2 * scale / len(rows)
+        batch = Batch(rows, np.full(len(rows), members[len(members) // 2]))
+        patience = max(_TRIAL_SECONDS, to_beat / scale)
+        elapsed = min(_run(tried, batch, cutoff, patience) for _ in range(2))
+        seconds = scale * elapsed
+        if elapsed > max(_TRIAL_SECONDS, _TRIAL_SHARE * min(seconds, to_beat) * queries):
             break
     return seconds
+
+
+def _run(strategy: Strategy, batch: Batch, cutoff: Cutoff, patience: float) -> float:
+    start = _clock()
+    for number, _ in enumerate(strategy.find(strategy.shelf.items, batch, cutoff)):
+        if number and _clock() - start > patience:
+            return np.inf
+    return _clock() - start
+
+
+def _rounds(
+    strategy: Strategy, sample: Codes, queries: int
+) -> Iterator[tuple[Strategy, Codes, float]]:
+    """Ever larger trials: what to run, on which queries, and the factor to the whole shelf."""
+    shelf = strategy.shelf
+    if not isinstance(strategy, Scan):
+        for size in sorted({min(size, queries // 16 + 2) for size in _TRIAL_QUERIES}):
+            yield strategy, sample[:size], 1
+        return
+    # The scan costs the same for every member, and needs many queries to be at its best.
+    rows = sample[: min(queries, _QUERIES_IN_SCAN_TRIAL, len(shelf) // 16 + 1)]
+    for size in sorted({min(size, len(shelf)) for size in _TRIAL_MEMBERS}):
+        members = shelf.members[:: len(shelf) // size][:size].copy()
+        yield Scan(Shelf(shelf.items, members)), rows, len(shelf) / len(members)

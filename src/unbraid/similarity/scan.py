@@ -9,13 +9,12 @@ import numpy as np
 
 from unbraid.core.arrays import Codes, Ints
 from unbraid.core.kernels import kernel
-from unbraid.similarity.bits import trailing_zeros
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.myers import Patterns, room_for_patterns, sweep
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Strategy
-from unbraid.similarity.vectors import LANES, below, choose, load, repeat, set_lanes, store
+from unbraid.similarity.vectors import LANES, below, choose, keep_lanes, load, repeat
 from unbraid.similarity.verify import unfold
 
 
@@ -28,9 +27,9 @@ class Scan(Strategy):
         members = self.shelf.by_length[starts[0] : ends[1]]
         if (floor := batch.floors.min()) > 0:
             members = members[members >= floor]
-        patterns = room_for_patterns(items.data, self.shelf.longest)
-        scratch = np.empty((3, LANES), np.int32)
-        found = np.empty((3, PAIRS_AT_ONCE + LANES * len(batch.rows)), np.int32)
+        patterns = room_for_patterns(queries, items, self.shelf.longest)
+        scratch = np.empty((2, LANES), np.int32)
+        found = np.empty((3, PAIRS_AT_ONCE + LANES * (len(batch.rows) + 1)), np.int32)
         while True:
             done, count = _scan(
                 queries.packed, batch, items.offsets, members, cutoff, patterns, scratch, found
@@ -54,7 +53,7 @@ def _scan(
 ) -> tuple[int, int]:
     """Fill the three rows of `found`. Returns the numbers of members done and of matches."""
     items = Packed(patterns.data, item_offsets)
-    positions, budgets, distances = 0, 1, 2  # The rows of `scratch`.
+    positions, budgets = 0, 1  # The rows of `scratch`.
     done = count = 0
     while done < len(members) and count < PAIRS_AT_ONCE:
         latest = 0
@@ -76,13 +75,8 @@ def _scan(
             swept = sweep(patterns, queries.data, start, repeat(length), widest)
             allowed = load(scratch, budgets)
             allowed = choose(below(allowed, own_budget), own_budget, allowed)
-            matches = set_lanes(~(below(allowed, swept) | below(load(scratch, positions), floor)))
-            store(scratch, distances, swept)
-            while matches:
-                lane = trailing_zeros(matches)
-                matches &= matches - 1
-                found[0, count], found[1, count] = query, scratch[positions, lane]
-                found[2, count] = scratch[distances, lane]
-                count += 1
+            right = load(scratch, positions)
+            matching = ~(below(allowed, swept) | below(right, floor))
+            count = keep_lanes(found, count, matching, repeat(query), right, swept)
         done += LANES
     return done, count

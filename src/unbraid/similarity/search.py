@@ -13,14 +13,14 @@ from unbraid.core.workers import chunks, ordered_map, worker_count
 from unbraid.similarity.copies import Copies
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.items import Items
+from unbraid.similarity.items import MAX_ITEMS, Items
 from unbraid.similarity.methods import Method
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.planner import Plan
 from unbraid.similarity.strategy import Batch
 
 # A block of queries is about this much work: little enough for Ctrl-C and for sharing out.
-_BLOCK_SECONDS = 0.01
+_BLOCK_SECONDS = 0.02
 # Scans and filters need some queries at a time to repay their setup, unless each takes long.
 _SMALLEST_BLOCK, _LONGEST_BLOCK_SECONDS = 512, 1.0
 _LARGEST_BLOCK = 1 << 14
@@ -56,7 +56,9 @@ class Search:
         threads = worker_count(workers)
         rows = self.queries.present_rows if rows is None else rows
         plans = self.method.plans(self.corpus, self.cutoff, len(rows), threads)
-        seconds = sum(plan.seconds_per_query for plan in plans) + 1e-9
+        # Queries are taken to be spread over the shelves as the items are.
+        work = sum(plan.seconds_per_query * len(plan.strategy.shelf) for plan in plans)
+        seconds = work / (len(self.corpus.items) + 1) + 1e-9
         smallest = min(_SMALLEST_BLOCK, _LONGEST_BLOCK_SECONDS / seconds + 1)
         size = int(min(max(_BLOCK_SECONDS / seconds, smallest), _LARGEST_BLOCK))
         done = 0
@@ -96,7 +98,7 @@ class Search:
 
     def _block(self, plans: Sequence[Plan], rows: Codes) -> Pairs | None:
         """None if there are too many pairs for one block."""
-        most = _MOST_PAIRS_IN_BLOCK if len(rows) > 1 else np.inf
+        most = _MOST_PAIRS_IN_BLOCK if len(rows) > 1 else MAX_ITEMS
         lengths = self.queries.lengths.take(rows)
         pieces, count = [], 0
         for plan in plans:
@@ -109,9 +111,7 @@ class Search:
                     if count > most:
                         return None
         pairs, copies = Pairs.join(pieces), self.corpus.copies
-        if copies.has_repeats:
-            counts = copies.counts(pairs, self.later_only, self.most_copies)
-            if counts.sum() > most:
-                return None
-            pairs = copies.expand(pairs, counts, self.later_only)
-        return pairs.sorted()
+        if not copies.has_repeats:
+            return pairs.sorted()
+        expanded = copies.expand(pairs, self.later_only, self.most_copies, most)
+        return None if expanded is None else expanded.sorted()

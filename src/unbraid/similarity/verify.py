@@ -7,30 +7,59 @@ import numpy as np
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import common_prefix, common_suffix, prefetch
+from unbraid.similarity.bits import common_prefix, common_suffix, prefetch, signed
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.diagonals import diagonal_distance
-from unbraid.similarity.items import FIRST_SHARED_BYTE, Items, Packed, span
+from unbraid.similarity.items import FIRST_SHARED_BYTE, LONGEST_ON_CARD, Items, Packed, span
 from unbraid.similarity.myers import WORD, Patterns, room_for_patterns, sweep
 from unbraid.similarity.pairs import Pairs
-from unbraid.similarity.vectors import LANES, load, store
+from unbraid.similarity.short import measure_short
+from unbraid.similarity.vectors import (
+    LANES,
+    below,
+    greatest,
+    keep_lanes,
+    lane_numbers,
+    load,
+    repeat,
+    store,
+)
 
 # Up to this length, sorting pairs and trying diagonals first costs more than it saves.
 _SHORT = 256
-# One step along a diagonal is given this many words of a sweep: about a quarter of its time.
-_WORDS_PER_DIAGONAL_STEP = 32
+# One step along a diagonal is given this many words of a sweep: about a tenth of its time.
+_WORDS_PER_DIAGONAL_STEP = 128
 _MOST_DIAGONAL_EDITS = 4096
 # RapidFuzz beats a sweep that fills fewer lanes than this, once the work repays the call.
 _FEWEST_LANES = 5
 _WORDS_WORTH_A_CALL = 20_000
 
 _TOO_FAR, _UNDECIDED = -1, -2
+_LEFT, _RIGHT, _LENGTH, _BUDGET = range(4)  # The rows of scratch in `_sweep_pairs`.
 
 
 def verify(
     queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
 ) -> Pairs:
     """The pairs within the cutoff, in no set order. No item of `right` is above `longest`."""
+    if _is_wordlike(queries) and _is_wordlike(items):
+        short, rest = measure_short(queries, items, left, right, cutoff)
+        return Pairs.join(
+            [
+                unfold(queries, items, short, cutoff),
+                _verify_any(queries, items, rest.left, rest.right, cutoff, longest),
+            ]
+        )
+    return _verify_any(queries, items, left, right, cutoff, longest)
+
+
+def _is_wordlike(items: Items) -> bool:
+    return bool(items.offsets[-1] <= LONGEST_ON_CARD * len(items))
+
+
+def _verify_any(
+    queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
+) -> Pairs:
     if longest <= _SHORT:
         found = _verify_in_lanes(queries, items, left, right, cutoff, longest)
     else:
@@ -55,9 +84,9 @@ def unfold(queries: Items, items: Items, found: Pairs, cutoff: Cutoff) -> Pairs:
 def _verify_in_lanes(
     queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
 ) -> Pairs:
-    found = np.empty((3, len(left)), np.int32)
-    patterns = room_for_patterns(items.data, longest)
-    starts, scratch = np.empty(LANES, np.int64), np.empty((3, LANES), np.int32)
+    found = np.empty((3, len(left) + LANES), np.int32)
+    patterns = room_for_patterns(queries, items, longest)
+    starts, scratch = np.empty(LANES, np.int64), np.empty((4, LANES), np.int32)
     count = _sweep_pairs(
         queries.packed, items.offsets, left, right, cutoff, patterns, starts, scratch, found
     )
@@ -103,7 +132,7 @@ def _measure_alone(first: Codes, second: Codes, cutoff: Cutoff) -> int:
         [array("I", second.tobytes())],
         scorer=Levenshtein.distance,
         score_cutoff=limit,
-        score_hint=min(limit, max(len(first), len(second))) // 8,
+        score_hint=min(limit, max(len(first), len(second))) // 16,
     )
     return int(distance) if distance <= limit else _TOO_FAR
 
@@ -134,37 +163,45 @@ def _sweep_pairs(
 ) -> int:
     """Write the matches into the three rows of `found`, and return their number."""
     items = Packed(patterns.data, item_offsets)
-    lengths, budgets, distances = 0, 1, 2  # The rows of `scratch`.
     room = len(patterns.column) // 2  # Only a forged index proposes an item longer than this.
     last, count = len(left) - 1, 0
     for base in range(0, len(left), LANES):
-        widest = 0
         for lane in range(LANES):
             pair = unsigned(min(base + lane, last))
-            prefetch(item_offsets, right[unsigned(min(base + lane + LANES, last))])
-            query_start, query_length = span(queries, left[pair])
-            item_start, item_length = span(items, right[pair])
-            prefetch(items.data, item_start)
-            allowed = budget(cutoff, max(query_length, item_length))
-            prefix = shared = 0
-            if item_length > WORD:
-                prefix, shared = _shared_ends(
-                    (queries.data, query_start, query_length), (items.data, item_start, item_length)
-                )
-            starts[lane], scratch[lengths, lane] = query_start + prefix, query_length - shared
-            patterns.starts[lane] = item_start + prefix
-            patterns.lengths[lane] = min(item_length - shared, room)
-            scratch[budgets, lane] = allowed
-            widest = max(widest, allowed)
+            prefetch(item_offsets, right[unsigned(min(base + lane + 2 * LANES, last))])
+            scratch[_LEFT, lane], scratch[_RIGHT, lane] = left[pair], right[pair]
+            starts[lane], scratch[_LENGTH, lane] = span(queries, left[pair])
+            start, length = span(items, right[pair])
+            prefetch(items.data, start)
+            patterns.starts[lane], patterns.lengths[lane] = start, min(length, room)
+        store(scratch, _BUDGET, repeat(cutoff.edits))
+        if cutoff.numerator:
+            for lane in range(LANES):
+                longer = max(scratch[_LENGTH, lane], patterns.lengths[lane])
+                scratch[_BUDGET, lane] = budget(cutoff, longer)
+        if greatest(load(patterns.lengths, 0)) > WORD:
+            _trim(queries.data, starts, scratch[_LENGTH], patterns)
         patterns.filled[0] = 0
-        swept = sweep(patterns, queries.data, starts, load(scratch, lengths), widest)
-        store(scratch, distances, swept)
-        for lane in range(min(LANES, len(left) - base)):
-            pair, slot = unsigned(base + lane), unsigned(count)
-            found[0, slot], found[1, slot] = left[pair], right[pair]
-            found[2, slot] = scratch[distances, lane]
-            count += scratch[distances, lane] <= scratch[budgets, lane]
+        allowed = load(scratch, _BUDGET)
+        swept = sweep(patterns, queries.data, starts, load(scratch, _LENGTH), greatest(allowed))
+        matching = below(swept, allowed + 1) & below(lane_numbers(), len(left) - base)
+        count = keep_lanes(
+            found, count, matching, load(scratch, _LEFT), load(scratch, _RIGHT), swept
+        )
     return count
+
+
+@inlined
+def _trim(data: Bytes, starts: Ints, lengths: Codes, patterns: Patterns) -> None:
+    """In each lane, drop what the text and the pattern share at their ends."""
+    for lane in range(LANES):
+        text = data, starts[lane], signed(lengths[lane])
+        pattern = patterns.data, patterns.starts[lane], signed(patterns.lengths[lane])
+        prefix, shared = _shared_ends(text, pattern)
+        starts[lane] += prefix
+        patterns.starts[lane] += prefix
+        lengths[lane] -= shared
+        patterns.lengths[lane] -= shared
 
 
 @inlined
@@ -238,7 +275,7 @@ def _remeasure(
             longer = max(query_length, item_length)
             allowed = budget(cutoff, longer)
             # The alternative is a call to RapidFuzz, so diagonals get a longer try here.
-            limit = min(allowed, _diagonal_allowance(16 * _sweep_work(longer, allowed) + 200_000))
+            limit = min(allowed, _diagonal_allowance(16 * _sweep_work(longer, allowed) + 10**6))
             query = wide_queries, query_start, query_length
             item = wide_items, item_start, item_length
             distance = diagonal_distance(query, item, 2, limit, scratch)

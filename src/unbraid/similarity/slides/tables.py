@@ -34,12 +34,13 @@ _HASHES_PER_TASK = 1 << 18
 
 @dataclass(frozen=True, kw_only=True)
 class HashSearch:
-    """The slides' search, for `method=` of `EditIndex` and `join`. The cutoff is their k2.
+    """The slides' search, for `method=` of `EditIndex` and `join`.
 
     Every distance it reports is exact, but it misses matches, often most of them.
 
     Attributes:
-        near_edits: k1, the distance at which a neighbor should be found; a quarter of k2 if unset.
+        near_edits: k1, the distance at which a neighbor should be found; the cutoff if unset.
+        far_edits: k2, the distance from which items should not collide; the length if unset.
         hashes: K, the hashes that address a table; by the theorem if unset.
         tables: L; by the theorem if unset.
         candidates: How many distinct items to verify for a query; 2L if unset.
@@ -50,6 +51,7 @@ class HashSearch:
     is_exact: ClassVar[bool] = False
 
     near_edits: int | None = None
+    far_edits: int | None = None
     hashes: int | None = None
     tables: int | None = None
     candidates: int | None = None
@@ -58,7 +60,14 @@ class HashSearch:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        least = {"near_edits": 0, "hashes": 1, "tables": 1, "candidates": 1, "seed": 0}
+        least = {
+            "near_edits": 0,
+            "far_edits": 0,
+            "hashes": 1,
+            "tables": 1,
+            "candidates": 1,
+            "seed": 0,
+        }
         for name, value in (least | {"window": SMALLEST_WINDOW}).items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), value))
@@ -152,8 +161,8 @@ def _derive_shape(
     shelf: Shelf, cutoff: Cutoff, settings: HashSearch, embedding: WindowEmbedding
 ) -> tuple[int, int]:
     """K and L from p1 and p2, measured on members against copies with random edits."""
-    far = min(cutoff.budget(shelf.longest), shelf.longest) + 1
-    near = far // 4 if settings.near_edits is None else settings.near_edits
+    near = cutoff.budget(shelf.longest) if settings.near_edits is None else settings.near_edits
+    far = shelf.longest if settings.far_edits is None else settings.far_edits + 1
     random = np.random.default_rng(settings.seed)
     sample = random.choice(shelf.members, _TRIAL_MEMBERS)
     functions = CauchyHash(embedding, _TRIAL_FUNCTIONS, settings.width, settings.seed)
@@ -166,9 +175,7 @@ def _derive_shape(
         return float(np.clip((functions.of_items(edited, rows) == original).mean(), 1e-3, 0.999))
 
     p1, p2 = collisions(near), collisions(far)
-    if p1 <= p2:
-        return MOST_DERIVED_HASHES // 4, MOST_DERIVED_TABLES
-    hashes, tables = HashSearch.shape(len(shelf), p1, p2)
+    hashes, tables = HashSearch.shape(len(shelf), max(p1, p2 + 1e-6), p2)
     return min(hashes, MOST_DERIVED_HASHES), min(tables, MOST_DERIVED_TABLES)
 
 
