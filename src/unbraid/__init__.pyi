@@ -2,12 +2,15 @@ from . import datasets as datasets
 from . import metrics as metrics
 from .api.edit_index import EditIndex as EditIndex
 from .api.events import read_events as read_events
+from .api.gene_finder import GeneFinder as GeneFinder
 from .api.join import join as join
 from .api.join import join_blocks as join_blocks
 from .api.load import load as load
 from .api.markov_model import MarkovModel as MarkovModel
 from .api.profiles import Profiles as Profiles
 from .api.profiles import score as score
+from .api.spam_filter import SpamFilter as SpamFilter
+from .api.spam_filter import campaigns as campaigns
 from .api.split import split as split
 from .api.split_model import SplitModel as SplitModel
 from .api.split_result import SplitResult as SplitResult

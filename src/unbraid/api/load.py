@@ -15,6 +15,8 @@ _KINDS = {
     "profiles": "unbraid.api.profiles:Profiles",
     "markov": "unbraid.api.markov_model:MarkovModel",
     "suffix-tree": "unbraid.api.suffix_tree:SuffixTree",
+    "spam": "unbraid.api.spam_filter:SpamFilter",
+    "genes": "unbraid.api.gene_finder:GeneFinder",
     "split": "unbraid.api.split_model:SplitModel",
 }
 

@@ -14,8 +14,8 @@ from unbraid import __version__
 from unbraid.cli.terminal import harmless
 from unbraid.core.errors import UnbraidError
 
-# Each is the function of that name in the module of that name. Such a module imports the API
-# inside its function, so that --help does not wait for Numba and Polars.
+# Each is the function, or group, of that name in the module of that name. Such a module imports
+# the API inside its functions, so that --help does not wait for Numba and Polars.
 _COMMANDS = (
     "split",
     "index",
@@ -24,6 +24,8 @@ _COMMANDS = (
     "learn",
     "score",
     "identify",
+    "spam",
+    "genes",
     "inspect",
 )
 
@@ -44,7 +46,8 @@ app = App(
 )
 for _position, _name in enumerate(_COMMANDS):
     _module = __import__(f"unbraid.cli.{_name}", fromlist=[_name])
-    app.command(getattr(_module, _name), name=_name, sort_key=_position)
+    app.command(getattr(_module, _name), name=_name)
+    app[_name].sort_key = _position
 
 
 def main() -> NoReturn:

@@ -1,0 +1,101 @@
+"""Mail, in whatever form users hold it."""
+
+from __future__ import annotations
+
+import email.message
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+from unbraid.core.errors import UsageError
+from unbraid.io.columns import require_column
+from unbraid.io.extensions import table_format
+from unbraid.io.formats import open_table
+from unbraid.io.mailboxes import Mailbox
+from unbraid.io.mime import parse_message
+from unbraid.io.table import Table
+from unbraid.spam.message import Message
+
+RawMessage: TypeAlias = bytes | bytearray | memoryview | str | email.message.Message
+Source: TypeAlias = "Mail | str | os.PathLike[str] | Iterable[RawMessage]"
+
+
+def decoded(raw: RawMessage) -> Message:
+    if isinstance(raw, email.message.Message):
+        raw = raw.as_bytes()
+    elif isinstance(raw, str):
+        raw = raw.encode(errors="replace")
+    if not isinstance(raw, bytes | bytearray | memoryview):
+        raise UsageError(f"A message is its raw bytes, not a {type(raw).__name__}; read it first.")
+    return parse_message(bytes(raw))
+
+
+class Mail:
+    """Messages that can be gone through again and again.
+
+    Args:
+        paths: Each is an mbox, a Maildir, a folder, one message or `-`; or a table with a column
+            of text and perhaps one named `subject`.
+        format: That of the tables, if their extension does not say.
+        text: Their column of text.
+    """
+
+    def __init__(
+        self,
+        *paths: str | os.PathLike[str],
+        format: str | None = None,
+        encoding: str | None = None,
+        text: str | None = None,
+    ) -> None:
+        self.paths: list[Path] = []
+        self._parts: list[Iterable[tuple[str, RawMessage]]] = []
+        for path in map(Path, paths):
+            if (
+                not path.is_dir()
+                and format not in ("mbox", "eml")
+                and (format or table_format(path))
+            ):
+                self._parts.append(_Rows(open_table(path, format=format, encoding=encoding), text))
+                self.paths.append(path)
+            else:
+                self._parts.append(mailbox := Mailbox(path, encoding))
+                self.paths += mailbox.paths
+
+    @classmethod
+    def of(cls, source: Source) -> Mail:
+        """A string is a path."""
+        if isinstance(source, Mail):
+            return source
+        if isinstance(source, str | os.PathLike):
+            return cls(source)
+        mail = cls()
+        messages = [source] if isinstance(source, RawMessage) else source
+        mail._parts.append([(str(place), raw) for place, raw in enumerate(messages)])
+        return mail
+
+    def __iter__(self) -> Iterator[tuple[str, Message]]:
+        return ((place, decoded(raw)) for part in self._parts for place, raw in part)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(1 for part in self._parts for _ in part)
+
+
+class _Rows:
+    def __init__(self, table: Table, text: str | None) -> None:
+        self._table = table
+        self._subject = next((c for c in table.columns if c.strip().lower() == "subject"), None)
+        self._text = require_column([c for c in table.columns if c != self._subject], "text", text)
+
+    def __iter__(self) -> Iterator[tuple[str, RawMessage]]:
+        number = 0
+        for block in self._table.blocks():
+            subjects = block.column(self._subject) if self._subject else [None] * len(block)
+            for subject, text in zip(subjects, block.column(self._text), strict=True):
+                number += 1
+                head = (
+                    f"Subject: {' '.join(str(subject or '').split())}\n\n" if self._subject else ""
+                )
+                yield f"{self._table.name}#{number}", f"{head}{text or ''}"

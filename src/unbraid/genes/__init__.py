@@ -1,0 +1,1 @@
+"""Find the coding regions of genes in DNA."""

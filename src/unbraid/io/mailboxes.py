@@ -1,0 +1,112 @@
+"""The messages in an mbox, a Maildir, a folder of files, one file or standard input."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from unbraid.core.errors import InputError
+from unbraid.io.input_file import CHUNK_BYTES, InputFile, PathLike
+
+# Of a larger message only the start is read.
+MAX_MESSAGE_BYTES = 1 << 26
+
+# A line of text may begin with `From ` too, but it does not go on to a time and then a header.
+_SEPARATOR = re.compile(rb"\n(?=From [^\n]{0,300}\d:\d\d[^\n]{0,80}\n>?[!-9;-~]{1,76}[ :])")
+_LONGEST_SEPARATOR = 500
+_QUOTED_FROM = re.compile(rb"\n>(>*From )")
+_FROM_LINE = re.compile(rb"\n>*From ")
+_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*From [^:]")
+_PLAIN_HEADER = re.compile(rb"[A-Za-z][\w-]*:.*\n")
+_ARCHIVES = {
+    b"PK\x03\x04": "a zip archive",
+    b"!BDN": "an Outlook PST",
+    b"\xd0\xcf\x11\xe0": "an Outlook message",
+}
+# What mail programs keep beside the messages.
+_NOT_MAIL = re.compile(
+    r"\..*|dovecot[-.].*|courier.*|maildir(folder|size)|subscriptions|cmds|.*\.msf|Thumbs\.db"
+)
+
+
+class Mailbox:
+    """Iterate, as often as needed, for each message's place and bytes."""
+
+    def __init__(self, path: PathLike, encoding: str | None = None) -> None:
+        self._path, self._encoding = Path(path), encoding
+        self._file = None if self._path.is_dir() else InputFile(path, encoding)
+        self._paths = [] if self._file else list(_files_under(self._path))
+
+    def __iter__(self) -> Iterator[tuple[str, bytes]]:
+        if self._file:
+            yield from _messages(self._file)
+        for path in self._paths:
+            data = path.read_bytes() if path.stat().st_size < CHUNK_BYTES else b""
+            # One plain message needs none of the decompressing, decoding or cutting.
+            if not self._encoding and (_PLAIN_HEADER.match(data) or _is_lone(data)):
+                yield _printable(str(path)), data
+            else:
+                yield from _messages(InputFile(path, self._encoding))
+
+    @property
+    def paths(self) -> list[Path]:
+        return self._paths or [self._path]
+
+
+def _is_lone(data: bytes) -> bool:
+    return data.startswith(b"From ") and b"\n" in data and not _FROM_LINE.search(data)
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    """In the order of their names, numbers by value. Hidden folders are a Maildir's others."""
+    entries = sorted(
+        os.scandir(folder), key=lambda e: re.sub(r"\d+", lambda n: n[0].zfill(20), e.name)
+    )
+    is_maildir = {"cur", "new"} <= {entry.name for entry in entries}
+    for entry in entries:
+        if _NOT_MAIL.fullmatch(entry.name) or (is_maildir and entry.name == "tmp"):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_under(Path(entry.path))
+        elif entry.is_file():
+            yield Path(entry.path)
+
+
+def _messages(file: InputFile) -> Iterator[tuple[str, bytes]]:
+    kinds = [kind for magic, kind in _ARCHIVES.items() if file.head.startswith(magic)]
+    if kinds or file.head[257:262] == b"ustar":
+        kind = kinds[0] if kinds else "a tar archive"
+        raise InputError(f"{file.name} is {kind}; unpack or export it as .eml files or an mbox.")
+    name = _printable(file.name)
+    if not _MBOX.match(file.head):
+        data = bytearray()
+        for chunk in file.chunks():
+            data += chunk
+            if len(data) >= MAX_MESSAGE_BYTES:
+                break
+        if data.strip():
+            yield name, bytes(data)
+        return
+    pieces = (piece for piece in _cut(file.chunks()) if _MBOX.match(piece))
+    for number, piece in enumerate(pieces, 1):
+        yield f"{name}#{number}", _QUOTED_FROM.sub(rb"\n\1", piece.lstrip())
+
+
+def _cut(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    held, searched = bytearray(), 0
+    for chunk in chunks:
+        held += chunk
+        start = 0
+        for end in [match.end() for match in _SEPARATOR.finditer(held, searched)]:
+            yield bytes(held[start:end])
+            start = end
+        del held[:start]
+        del held[MAX_MESSAGE_BYTES:-_LONGEST_SEPARATOR]
+        searched = max(len(held) - _LONGEST_SEPARATOR, 0)
+    yield bytes(held)

@@ -1,0 +1,1 @@
+"""Tell spam from wanted mail, one message at a time."""

@@ -1,0 +1,70 @@
+"""A linear classifier that learns from its near misses (AROW: Crammer, Kulesza and Dredze)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unbraid.core.arrays import Codes, Ints
+from unbraid.core.inlining import inlined
+from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.model_files import ModelFile
+from unbraid.spam.features import FEATURE_BITS, Features
+
+# Every view weighs the same, except that one with fewer runs than this counts for less.
+_FEW_RUNS = 30
+# More caution makes smaller steps. More settling makes an often corrected weight move less.
+_CAUTION, _SETTLING = 0.1, 3.0
+_WEIGHT, _CERTAINTY = range(2)
+
+
+class LinearModel:
+    """Its score is 1 or more for a typical spam, and -1 or less for a typical ham."""
+
+    def __init__(self) -> None:
+        self._table = np.zeros((1 << FEATURE_BITS, 2), np.float32)
+
+    def score(self, features: Features) -> float:
+        return _score_and_step(self._table, features.hashes, features.offsets, 0)
+
+    def learn(self, features: Features, spam: bool) -> None:
+        _score_and_step(self._table, features.hashes, features.offsets, 1 if spam else -1)
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        used = np.flatnonzero(self._table[:, _CERTAINTY]).astype(np.int32)
+        return {"linear_features": used, "linear_weights": self._table[used]}
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> LinearModel:
+        model = cls()
+        used = file.array("linear_features", np.int32, within=(0, len(model._table) - 1))
+        weights = file.array("linear_weights", np.float32, (len(used), 2), (-1e9, 1e9))
+        file.require((weights[:, _CERTAINTY] >= 0).all(), "linear_weights")
+        model._table[used] = weights
+        return model
+
+
+@inlined
+def _value(offsets: Ints, view: int) -> float:
+    return float(1 / np.sqrt(offsets[view + 1] - offsets[view] + _FEW_RUNS))
+
+
+@kernel
+def _score_and_step(table: NDArray[np.float32], hashes: Codes, offsets: Ints, label: int) -> float:
+    """Return the score; then, given a label of 1 or -1, move it most of the way there."""
+    score = doubt = 0.0
+    for view in range(len(offsets) - 1):
+        value = _value(offsets, view)
+        for feature in hashes[offsets[view] : offsets[view + 1]]:
+            score += value * table[unsigned(feature), _WEIGHT]
+            doubt += value * value / (1 + table[unsigned(feature), _CERTAINTY])
+    if label and label * score < 1:
+        step = (label - score) / (doubt + _CAUTION)
+        for view in range(len(offsets) - 1):
+            value = _value(offsets, view)
+            for feature in hashes[offsets[view] : offsets[view + 1]]:
+                table[feature, _WEIGHT] += step * value / (1 + table[feature, _CERTAINTY])
+                table[feature, _CERTAINTY] += _SETTLING * value * value
+    return score
