@@ -16,8 +16,10 @@ from unbraid.core.arrays import Bools, Codes, Floats, Ints, offsets_of
 from unbraid.core.kernels import kernel
 from unbraid.separation.sample import Sample
 
-# A row's prior weighs this many events for each possible outcome; the likeliest is used.
-_CONCENTRATIONS = (1e4, 16.0, 4.0, 2.0, 1.0, 0.5, 0.25, 0.08, 0.02)
+# A row's prior weighs this many events for each possible outcome; the likeliest is used. Turns
+# may be a plain coin's, but steps smoothed that far would leave EM nothing to start from.
+_STEP_PRIORS = np.array([3.0, 1.5, 1.0, 0.5, 0.25, 0.08, 0.02])
+_TURN_PRIORS = np.array([1e5, 1e3, 30.0, *_STEP_PRIORS])
 # Steps are kept as one dense matrix per source; past this many cells, alphabets stay disjoint.
 MAX_STEPS = 16_000_000
 
@@ -96,9 +98,11 @@ class Chains:
         smoothed = Chains.empty(self.owns, len(self.turns))
         evidence = 0.0
         for source in range(len(self.owns)):
-            evidence += _smooth(self.matrix(source), smoothed.matrix(source))
+            evidence += _smooth(self.matrix(source), smoothed.matrix(source), _STEP_PRIORS)
         size = len(self.owns)
-        evidence += _smooth(self.turns.reshape(-1, size), smoothed.turns.reshape(-1, size))
+        evidence += _smooth(
+            self.turns.reshape(-1, size), smoothed.turns.reshape(-1, size), _TURN_PRIORS
+        )
         return Estimate(smoothed.steps, smoothed.turns, evidence)
 
 
@@ -119,21 +123,23 @@ def count_chains(owns: Bools, members: Codes, sample: Sample) -> Chains:
     return replace(chains, turns=sample.turns(sources, len(owns)))
 
 
-def _smooth(counts: Floats, chances: Floats) -> float:
+def _smooth(counts: Floats, chances: Floats, priors: Floats) -> float:
     """Fill `chances` with each row's posterior mean, under a Dirichlet prior centered on the
     column totals. Returns the log marginal likelihood of the counts."""
     usual = counts.sum(axis=0) + 0.01
     usual /= usual.sum()
     totals = counts.sum(axis=1)
-    weight, evidence = _best_prior(counts, totals, usual)
+    weight, evidence = _best_prior(counts, totals, usual, priors)
     np.divide(counts + weight * usual, totals[:, None] + weight, out=chances)
     return evidence
 
 
 @kernel
-def _best_prior(counts: Floats, totals: Floats, usual: Floats) -> tuple[float, float]:
+def _best_prior(
+    counts: Floats, totals: Floats, usual: Floats, priors: Floats
+) -> tuple[float, float]:
     best_weight, best = 1.0, -math.inf
-    for concentration in _CONCENTRATIONS:
+    for concentration in priors:
         weight, evidence = concentration * len(usual), 0.0
         for total in totals:
             evidence += math.lgamma(weight) - math.lgamma(weight + total)

@@ -9,12 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Codes, Floats, Ints
+from unbraid.core.events import Wording
 from unbraid.separation.chains import Chains
+from unbraid.separation.leftovers import guess_sources
 from unbraid.separation.model import Members, SourceModel, Steps, Verdict
 from unbraid.separation.sample import Sample
 
 # Expected counts below this are left out of a model.
 _TRACE = 1e-3
+# A kind of evidence with less than this part of the whole is not named.
+_NEGLIGIBLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,17 @@ class Findings:
     chains: Chains | None = None
 
 
-def model_of(findings: Findings, sample: Sample, counts: Ints) -> SourceModel:
+def evidence_parts(strengths: Mapping[str, float]) -> dict[str, float]:
+    """Each kind's part of the evidence for a split, strongest first, without the negligible."""
+    total = sum(max(strength, 0.0) for strength in strengths.values())
+    kinds = [kind for kind, strength in strengths.items() if strength > _NEGLIGIBLE * total]
+    kept = sum(strengths[kind] for kind in kinds)
+    return {kind: strengths[kind] / kept for kind in sorted(kinds, key=lambda k: -strengths[k])}
+
+
+def model_of(
+    findings: Findings, sample: Sample, counts: Ints, wording: Wording | None = None
+) -> SourceModel:
     """The model for the stream that was sampled, whose symbols occur `counts` times."""
     if findings.chains:
         members, steps, turns = _shared_tables(findings, findings.chains, sample)
@@ -43,7 +57,7 @@ def model_of(findings: Findings, sample: Sample, counts: Ints) -> SourceModel:
     symbols = sample.symbols[members.symbols]
     events = members.events * counts[symbols] / sample.counts[members.symbols]
     members = Members(members.sources, symbols, members.workflows, events, members.confidence)
-    members = _with_unsampled(members, counts)
+    members = _with_unsampled(members, counts, wording)
 
     ranks = _ranks(np.bincount(members.sources, members.events))
     sources = ranks[members.sources]
@@ -101,16 +115,16 @@ def _shared_tables(
     return members, Steps(*map(np.concatenate, zip(*parts, strict=True))), chains.turns
 
 
-def _with_unsampled(members: Members, counts: Ints) -> Members:
-    """A symbol that the sample lacks goes to the source with most symbols, as a plain guess."""
+def _with_unsampled(members: Members, counts: Ints, wording: Wording | None) -> Members:
+    """The symbols that the sample lacks form one more workflow of each source."""
     missing = np.setdiff1d(np.flatnonzero(counts), members.symbols).astype(np.int32)
-    sizes = np.bincount(members.sources)
+    sources, confidence = guess_sources(missing, members.symbols, members.sources, wording)
     return Members(
-        np.append(members.sources, np.full(len(missing), sizes.argmax(), np.int32)),
+        np.append(members.sources, sources),
         np.append(members.symbols, missing),
         np.append(members.workflows, np.full(len(missing), -1, np.int32)),
         np.append(members.events, counts[missing]),
-        np.append(members.confidence, np.full(len(missing), sizes.max() / sizes.sum())),
+        np.append(members.confidence, confidence),
     )
 
 

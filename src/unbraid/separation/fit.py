@@ -4,15 +4,29 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from unbraid.core.errors import UsageError
+from unbraid.core.arrays import Ints
+from unbraid.core.errors import LimitError, UsageError
 from unbraid.core.events import Events, Wording
 from unbraid.core.progress import Progress, silent
-from unbraid.separation.by_order import find_by_order
+from unbraid.separation.by_cues import Survey, find_by_cues
+from unbraid.separation.by_order import find_by_order, find_if_markov
 from unbraid.separation.by_paper import fit_by_paper
-from unbraid.separation.findings import model_of
+from unbraid.separation.findings import Findings, model_of
+from unbraid.separation.headers import Headers
 from unbraid.separation.model import SourceModel
 from unbraid.separation.options import SplitOptions as SplitOptions
-from unbraid.separation.sample import count_symbols, draw_sample
+from unbraid.separation.sample import Sample, count_symbols, draw_sample
+from unbraid.separation.shared_templates import with_shared_templates
+
+# Bare symbols: the events sampled per distinct symbol, and the least and the most in all.
+_EVENTS_PER_SYMBOL = 150
+_LEAST_EVENTS, _MOST_EVENTS = 50_000, 2_000_000
+# The commonest symbols are searched, up to this many, and must cover this share of the events.
+MAX_SYMBOLS = 20_000
+_COVERED = 0.75
+# A log's weights were fitted on mixes of about this many events. Its tables are quadratic.
+_LOG_EVENTS = 30_000
+_LOG_TEMPLATES = 1_500
 
 
 def fit_sources(
@@ -37,5 +51,35 @@ def fit_sources(
             f"{options.sources:,} sources need as many distinct symbols, and the input has "
             f"{distinct:,}; ask for fewer."
         )
-    sample = draw_sample(blocks, counts, max(50_000, 150 * distinct), options.seed)
-    return model_of(find_by_order(sample, options.sources), sample, counts)
+    sample, findings = _search(blocks, counts, wording, options)
+    return model_of(findings, sample, counts, wording)
+
+
+def _search(
+    blocks: Iterable[Events], counts: Ints, wording: Wording | None, options: SplitOptions
+) -> tuple[Sample, Findings]:
+    """Bare symbols go by their order. So does a log, if it proves to be what the paper assumes."""
+    size = _EVENTS_PER_SYMBOL * min(int(np.count_nonzero(counts)), MAX_SYMBOLS)
+    sample = draw_sample(blocks, counts, min(max(size, _LEAST_EVENTS), _MOST_EVENTS), options.seed)
+    if not wording and (not len(sample.clock) or len(sample.symbols) > _LOG_TEMPLATES):
+        _check_coverage(counts)
+        sample = sample.commonest(MAX_SYMBOLS)
+        return sample, find_by_order(sample, options)
+    if not Headers(wording, sample).differ and (findings := find_if_markov(sample, options)):
+        return sample, findings
+    sample = draw_sample(blocks, counts, _LOG_EVENTS, options.seed).commonest(_LOG_TEMPLATES)
+    survey = Survey.of(sample, wording, options.seed)
+    findings = find_by_cues(survey, options.sources)
+    if options.overlap is not False:
+        findings = with_shared_templates(findings, sample, survey.headers, bool(options.overlap))
+    return sample, findings
+
+
+def _check_coverage(counts: Ints) -> None:
+    covered = np.sort(counts)[-MAX_SYMBOLS:].sum() / counts.sum()
+    if covered < _COVERED:
+        raise LimitError(
+            f"The input has {np.count_nonzero(counts):,} distinct symbols, and the commonest "
+            f"{MAX_SYMBOLS:,} cover only {covered:.0%} of it; map ids to coarser symbols, or give "
+            "the column as a message."
+        )

@@ -35,6 +35,10 @@ class Group:
     def events(self) -> int:
         return len(self.positions)
 
+    def runs_within(self, other: Group) -> int:
+        """The number of runs that this group's events form among those of both."""
+        return 1 + int(np.count_nonzero(np.diff(np.searchsorted(other.positions, self.positions))))
+
     def __or__(self, other: Group) -> Group:
         positions = np.empty(self.events + other.events, np.int32)
         _merge(self.positions, other.positions, positions)

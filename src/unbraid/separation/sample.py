@@ -72,6 +72,25 @@ class Sample:
     def positions(self, symbol: int) -> Codes:
         return self.occurrences[self.offsets[symbol] : self.offsets[symbol + 1]]
 
+    def untimed(self) -> Sample:
+        return replace(self, clock=np.empty(0), pauses=0 * self.pauses) if len(self.clock) else self
+
+    def commonest(self, count: int) -> Sample:
+        """The events of the `count` commonest symbols alone."""
+        if len(self.symbols) <= count:
+            return self
+        rows = np.isin(self.codes, np.argsort(-self.counts, kind="stable")[:count])
+        inner = Sample.of(self.codes[rows])
+        clock = self.clock[rows] if len(self.clock) else self.clock
+        return Sample(inner.codes, self.symbols[inner.symbols], clock, self.pauses[rows])
+
+    def thinned(self, size: int) -> Sample:
+        """About `size` of the events, with every symbol still there and under the same number."""
+        if len(self) <= size:
+            return self
+        inner = draw_sample([Events(self.codes)], self.counts, size, seed=0)
+        return inner if len(inner.symbols) == len(self.symbols) else self
+
     def turns(self, owners: NDArray[np.integer], sources: int) -> Floats:
         """Whose turn followed whose, given each event's source; see `Chains.turns`."""
         shape = self.pause_classes, sources, sources

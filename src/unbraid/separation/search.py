@@ -19,12 +19,17 @@ _SWEEP_BUDGET = 50_000_000
 # Cuts in a row that may fail to improve before the finer ones are skipped.
 _PATIENCE = 6
 _MOST_GROUPS = 500
+# Random starts for second-order sources, and the size up to which they are worth their time.
+_RESTARTS = 6
+_BLIND_SYMBOLS = 40
+_BLIND_EVENTS = 10_000
 
 
 class Search:
     """Local search over the partitions of one sample's symbols."""
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, seed: int = 0) -> None:
+        self._random = np.random.default_rng(seed)
         self.evidence = evidence
         self.sample = evidence.sample
         self._divisions: dict[Group, list[Group]] = {}
@@ -88,7 +93,19 @@ class Search:
                 loner = Group.of(self.sample, [min(group.symbols)])
                 parts = [loner, group - loner]
             seeds.append(tuple(sorted(parts, key=lambda part: min(part.symbols))))
+        if self._blind(len(inner.symbols)) and len(inner.symbols) > 3:
+            for _ in range(_RESTARTS):
+                halves = self._random.permutation(len(inner.symbols)) % 2
+                seeds.append(tuple(groups_of(self.sample, halves, inner.symbols)))
         return seeds
+
+    def _blind(self, symbols: int) -> bool:
+        """Hints come from pairs, which say little of second-order sources; so try more."""
+        return (
+            self.evidence.order > 1
+            and symbols <= _BLIND_SYMBOLS
+            and len(self.sample) <= _BLIND_EVENTS
+        )
 
     def _likely_pairs(self, groups: list[Group]) -> list[tuple[int, int]]:
         if len(groups) <= 2 * _RIVALS + 2:
@@ -129,9 +146,10 @@ class Search:
         rivals = np.argsort(-lead, axis=1, kind="stable")[:, :_RIVALS]
         slots = dict(enumerate(groups))
         budget = _SWEEP_BUDGET
+        least_lead = -1e9 if self._blind(len(symbols)) else -HOPELESS
         for row in np.argsort(-lead.max(axis=1), kind="stable"):
             home = int(homes[symbols[row]])
-            hopeful = [r for r in rivals[row].tolist() if lead[row, r] > -HOPELESS and r in slots]
+            hopeful = [r for r in rivals[row].tolist() if lead[row, r] > least_lead and r in slots]
             alone = len(slots[home].symbols) == 1
             if budget < 0 or not hopeful or (alone and (keep_count or len(slots) <= 2)):
                 continue

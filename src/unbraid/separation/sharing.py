@@ -1,4 +1,4 @@
-"""Find sources that share symbols: EM for the chains, and a search over who has which symbol."""
+"""Search for who has which symbol, with EM for the chains under each guess."""
 
 from __future__ import annotations
 
@@ -6,25 +6,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unbraid.core.arrays import Bools, Floats
+from unbraid.core.arrays import Bools, Codes, Floats
 from unbraid.separation.chains import Chains, count_chains, member_numbers
 from unbraid.separation.decoding import Decoder
-from unbraid.separation.groups import Group, groups_of, labels_of
+from unbraid.separation.groups import Group, groups_of
 from unbraid.separation.neighbors import affinities
 from unbraid.separation.sample import Sample
 
 # Nats that each further owner of a symbol must earn. Less finds faint sharing sooner, and false.
-_MEMBER_COST = 4.0
+_MEMBER_COST = 1.0
 # The part of a symbol's events with which a new owner starts.
-_GRANT = 0.25
+_GRANT = 0.3
 # The affinity, as z, at which a source is tried as a further owner of a symbol.
-_HINT = 2.5
-# Up to this many cells of sources by symbols, EM also starts with every cell open.
+_HINT = 1.5
+# Owners of less than these parts of a symbol are first tried without, all at once.
+_FAINT = (0.06, 0.02)
+# Up to this many cells of sources by symbols, EM starts with every cell open.
 _OPEN_CELLS = 80
 # EM stops once an iteration gains less than this many nats, or after this many.
-_CONVERGED = 0.15
-_MOST_ITERATIONS = 120
+_CONVERGED = 0.1
+_MOST_ITERATIONS = 100
+# Iterations that each of several starts gets before the best goes on alone.
+_TRIAL_ITERATIONS = 20
 _ROUNDS = 4
+# Events decoded in one search. When they are spent, the best fit so far is the answer.
+_BUDGET = 40_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,87 +40,106 @@ class Fit:
     chains: Chains
     evidence: float
 
+    @property
+    def owns(self) -> Bools:
+        return self.chains.owns
+
+    def __lt__(self, other: Fit) -> bool:
+        return self.evidence < other.evidence
+
 
 class SharingSearch:
     """Local search over the owners of each symbol of one sample."""
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
+        self._budget = _BUDGET
 
-    def disjoint(self, groups: list[Group]) -> Fit:
-        sample = self.sample
-        labels = labels_of(sample, groups)
-        owns = labels == np.arange(len(groups))[:, None]
-        members = member_numbers(owns)[labels[sample.codes], sample.codes]
-        chains = count_chains(owns, members, sample)
+    @property
+    def spent(self) -> bool:
+        return self._budget < 0
+
+    def disjoint(self, labels: Codes) -> Fit:
+        """The fit in which each symbol has one source, numbered from 0 without gaps."""
+        codes = self.sample.codes
+        owns = labels == np.arange(labels.max() + 1)[:, None]
+        chains = count_chains(owns, member_numbers(owns)[labels[codes], codes], self.sample)
         return Fit(chains, chains.estimate().evidence)
 
-    def best(self, groups: list[Group]) -> Fit:
-        """The best overlapping alphabets found from disjoint ones, for as many sources."""
-        fit = self.disjoint(groups)
-        owns = fit.chains.owns
-        wider = np.ones_like(owns) if owns.size <= _OPEN_CELLS else owns | self._hints(fit)
-        fit = max(fit, self.narrow(self.refit(fit, wider)), key=lambda fit: fit.evidence)
+    def start(self, seeds: list[Codes]) -> Fit:
+        """The most promising of several partitions, with its alphabets opened wide."""
+        trials = []
+        for fit in map(self.disjoint, seeds):
+            small = fit.owns.size <= _OPEN_CELLS
+            owns = np.ones_like(fit.owns) if small else fit.owns | (self.pull(fit) > _HINT)
+            trials.append(self.refit(fit, owns, iterations=_TRIAL_ITERATIONS))
+        best = max(trials)
+        return self.refit(best, best.owns)
+
+    def improve(self, fit: Fit) -> Fit:
+        """Drop and add owners until neither gains."""
+        fit = self.narrow(fit)
         for _ in range(_ROUNDS):
-            hints = self._hints(fit)
-            if not hints.any():
+            hints = (self.pull(fit) > _HINT) & ~fit.owns
+            if self.spent or not hints.any():
                 break
-            wider_fit = self.narrow(self.refit(fit, fit.chains.owns | hints))
-            if (
-                wider_fit.evidence <= fit.evidence
-                or (wider_fit.chains.owns == fit.chains.owns).all()
-            ):
+            wider = self.narrow(self.refit(fit, fit.owns | hints), doubted=hints)
+            if wider < fit or np.array_equal(wider.owns, fit.owns):
                 break
-            fit = wider_fit
+            fit = self.narrow(wider)
         return fit
 
-    def refit(self, fit: Fit, owns: Bools, rival: float = -np.inf) -> Fit:
-        """EM under other alphabets. It gives up once it is unlikely to reach `rival`."""
-        chains = fit.chains.with_members(owns, _GRANT * self.sample.counts.astype(np.float64))
-        cost = _MEMBER_COST * (np.count_nonzero(owns) - owns.shape[1])
+    def refit(
+        self, fit: Fit, owns: Bools, rival: float = -np.inf, iterations: int = _MOST_ITERATIONS
+    ) -> Fit:
+        """EM under other alphabets. It stops once it has passed `rival`, or is unlikely to."""
+        sample = self.sample
+        chains = fit.chains.with_members(owns, _GRANT * sample.counts.astype(np.float64))
+        cost = _MEMBER_COST * int(owns.sum() - owns.shape[1])
         estimate, evidence = chains.estimate(), -np.inf
-        for iteration in range(_MOST_ITERATIONS):
-            chains, entropy = Decoder(chains, estimate).expect(
-                self.sample.codes, self.sample.pauses
-            )
+        for iteration in range(iterations):
+            chains, entropy = Decoder(chains, estimate).expect(sample.codes, sample.pauses)
+            self._budget -= len(sample) * len(owns) // 2
             estimate, before = chains.estimate(), evidence
             evidence = estimate.evidence + entropy - cost
             gain = abs(evidence - before)
-            if iteration > 1 and (gain < _CONVERGED or evidence + 10 * gain < rival):
+            if iteration > 1 and (gain < _CONVERGED or evidence + 8 * gain < rival or self.spent):
                 break
         return Fit(chains, evidence)
 
-    def narrow(self, fit: Fit) -> Fit:
-        """Drop the owners that do not earn their cost, faintest first."""
-        for faint in (0.1, 0.03):
-            owns = fit.chains.owns & (self._parts(fit) >= faint / 2)
-            if (owns != fit.chains.owns).any() and owns.any(axis=1).all():
+    def narrow(self, fit: Fit, doubted: Bools | None = None) -> Fit:
+        """Drop the owners (of all, or of the `doubted`) that do not earn their cost."""
+        for faint in _FAINT:
+            owns = fit.owns & (self.parts(fit) >= min(faint, 0.9 / len(fit.owns)))
+            if not np.array_equal(owns, fit.owns) and owns.any(axis=1).all():
                 narrower = self.refit(fit, owns, fit.evidence)
-                if narrower.evidence > fit.evidence:
+                if fit < narrower:
                     fit = narrower
                     break
-        parts = self._parts(fit)
-        for cell in np.argsort(parts, axis=None, kind="stable"):
-            source, symbol = np.unravel_index(cell, parts.shape)
-            owns = fit.chains.owns.copy()
-            if owns[source, symbol] and owns[:, symbol].sum() > 1 and owns[source].sum() > 1:
-                owns[source, symbol] = False
-                fit = max(fit, self.refit(fit, owns, fit.evidence), key=lambda fit: fit.evidence)
+        cells = np.argwhere(fit.owns if doubted is None else fit.owns & doubted)
+        for source, symbol in cells[np.argsort(self.parts(fit)[tuple(cells.T)], kind="stable")]:
+            owns = fit.owns.copy()
+            owns[source, symbol] = False
+            if owns[:, symbol].any() and owns[source].any() and not self.spent:
+                fit = max(fit, self.refit(fit, owns, fit.evidence))
         return fit
 
-    def _parts(self, fit: Fit) -> Floats:
+    def parts(self, fit: Fit) -> Floats:
         """`[source, symbol]`: the part of the symbol's events that the source wrote."""
         return fit.chains.written() / self.sample.counts
 
-    def _hints(self, fit: Fit) -> Bools:
-        """The symbols that depend on a source which does not own them."""
-        sample, owns = self.sample, fit.chains.owns
-        members, _ = Decoder(fit.chains, fit.chains.estimate()).decode(sample.codes, sample.pauses)
-        decoded = Sample.of(members)
-        sources, symbols = (axis[decoded.symbols] for axis in np.nonzero(owns))
-        groups = groups_of(decoded, sources, np.arange(len(sources)))
-        pull = affinities(decoded, groups)
-        hints = np.zeros_like(owns)
-        for group, column in zip(groups, pull.T, strict=True):
-            hints[sources[min(group.symbols)], symbols[column > _HINT]] = True
-        return hints & ~owns
+    def decoded(self, fit: Fit) -> tuple[Sample, list[Group]]:
+        """The sample with each event's likeliest member as its symbol, and each source's group."""
+        decoder = Decoder(fit.chains, fit.chains.estimate())
+        decoded = Sample.of(decoder.decode(self.sample.codes, self.sample.pauses).members)
+        sources = np.nonzero(fit.owns)[0][decoded.symbols]
+        return decoded, groups_of(decoded, sources, np.arange(len(sources)))
+
+    def pull(self, fit: Fit) -> Floats:
+        """`[source, symbol]`: the affinity, as z, of the symbol's events to the source."""
+        decoded, groups = self.decoded(fit)
+        sources, symbols = (axis[decoded.symbols] for axis in np.nonzero(fit.owns))
+        pull = np.full(fit.owns.shape, -np.inf)
+        for group, column in zip(groups, affinities(decoded, groups).T, strict=True):
+            np.maximum.at(pull[sources[min(group.symbols)]], symbols, column)
+        return pull

@@ -22,7 +22,7 @@ _GAP_PRIOR = 2.0
 
 @kernel
 def group_terms(
-    positions: Codes, codes: Codes, clock: Floats, scratch: Codes, order: int
+    positions: Codes, codes: Codes, clock: Floats, span: float, scratch: Codes, order: int
 ) -> tuple[float, float, float]:
     """The order, switching and gap evidence of the events at `positions`.
 
@@ -40,13 +40,13 @@ def group_terms(
         stays += index > 0 and positions[index] == positions[index - 1] + 1
     for position in positions:
         scratch[np.uint32(codes[np.uint32(position)])] = -1
-    switching = switching_evidence(stays, length, len(codes))
-    gaps = _gap_evidence(positions, local, size, clock) if len(clock) else 0.0
+    switching = turn_evidence(stays, length, len(codes))
+    gaps = _gap_evidence(positions, local, size, clock, span) if len(clock) else 0.0
     return _order_evidence(local, size, order), switching, gaps
 
 
-@subkernel
-def switching_evidence(stays: int, length: int, total: int) -> float:
+@kernel
+def turn_evidence(stays: int, length: int, total: int) -> float:
     """A group keeps its turn with a probability of its own, against one equal to its share."""
     if length >= total:
         return 0.0
@@ -72,9 +72,9 @@ def _order_evidence(local: Codes, size: int, order: int) -> float:
 
 
 @subkernel
-def _gap_evidence(positions: Codes, local: Codes, size: int, clock: Floats) -> float:
+def _gap_evidence(positions: Codes, local: Codes, size: int, clock: Floats, span: float) -> float:
     """Gaps with a learned law, which may depend on the symbol that ends them, against Poisson."""
-    length, span = len(positions), clock[-1] - clock[0]
+    length = len(positions)
     bins = np.empty(length - 1, np.int32)
     seen = np.zeros(_GAP_BINS, np.int32)
     for index in range(length - 1):

@@ -1,0 +1,52 @@
+"""Find the templates that two of a log's sources both print."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from unbraid.separation.findings import Findings
+from unbraid.separation.headers import Headers
+from unbraid.separation.sample import Sample
+from unbraid.separation.sharing import SharingSearch
+
+# A further writer is tried for this many templates, if they have this many events and this
+# affinity, as z, to it.
+_CANDIDATES = 16
+_FEWEST_EVENTS = 20
+_AFFINITY = 4.0
+_ITERATIONS = 8
+# No log is a chain, so handing a template's events to another source always gains a little.
+# A true second writer gains more than this many nats for each event, and in all.
+_NATS_PER_EVENT = 1.2
+_NATS = 60.0
+# A writer left with less than this part of a template never was one.
+_TRACE = 0.05
+
+
+def with_shared_templates(
+    findings: Findings, sample: Sample, headers: Headers, forced: bool
+) -> Findings:
+    """With `forced`, any gain in evidence is enough."""
+    if findings.verdict != "split":
+        return findings
+    sharing = SharingSearch(sample)
+    fit = disjoint = sharing.disjoint(findings.sources)
+    pull = sharing.pull(fit)
+    for source, owned in enumerate(fit.owns):
+        foreign = (headers.layouts >= 0) & ~np.isin(headers.layouts, headers.layouts[owned])
+        pull[source, owned | foreign | (sample.counts < _FEWEST_EVENTS)] = -np.inf
+    for cell in np.argsort(-pull, axis=None, kind="stable")[:_CANDIDATES]:
+        if pull.flat[cell] < _AFFINITY:
+            break
+        owns = fit.owns.copy()
+        owns.flat[cell] = True
+        wider = sharing.refit(fit, owns, iterations=_ITERATIONS)
+        needed = max(_NATS, _NATS_PER_EVENT * wider.chains.written().flat[cell])
+        if wider.evidence - fit.evidence > (0.0 if forced else needed):
+            fit = wider
+    if fit is disjoint:
+        return findings
+    owns = fit.owns & (sharing.parts(fit) >= min(_TRACE, 0.9 / len(fit.owns)))
+    if owns.any(axis=1).all():
+        fit = sharing.refit(fit, owns, iterations=_ITERATIONS)
+    return replace(findings, chains=fit.chains)
