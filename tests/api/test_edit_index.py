@@ -1,3 +1,5 @@
+import math
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
@@ -93,6 +95,17 @@ def test_threads_may_share_an_index():
         found = list(pool.map(lambda k: index.within(QUERIES, max_edits=k % 4), range(8)))
     for edits, table in enumerate(found):
         assert naive.rows_of(table) == naive.matches(QUERIES, WORDS, max_edits=edits % 4)
+
+
+def test_an_infinite_cutoff_lifts_the_indexs():
+    index = ub.EditIndex(["a", "abcdefgh"], max_edits=1)
+    assert index.nearest("a", 2)["distance"].to_list() == [0]
+    assert index.nearest("a", 2, max_edits=math.inf)["distance"].to_list() == [0, 7]
+
+
+def test_an_index_can_be_sent_to_another_process():
+    index = ub.EditIndex(WORDS, max_edits=1, ignore_case=True)
+    assert pickle.loads(pickle.dumps(index)).within(QUERIES).equals(index.within(QUERIES))
 
 
 def test_mistakes():

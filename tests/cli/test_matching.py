@@ -95,6 +95,7 @@ def test_index_and_search(unbraid):
     assert found("") == [(0, 0, 1, "kitten"), (0, 3, 1, "mitten"), (1, 4, 0, "cafe\u0301")]
     assert found("--nearest 1") == [(0, 0, 1, "kitten"), (1, 4, 0, "cafe\u0301")]
     assert (0, 1, 3, "sitting") in found("--max-edits 3")
+    assert "fewer matches" in unbraid("search words.index typos.txt --nearest 2").err
     summary = json.loads(unbraid("search words.index typos.txt --json").out)
     assert (summary["queries"], summary["matched_queries"], summary["pairs"]) == (3, 2, 3)
 

@@ -1,6 +1,8 @@
+import itertools
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from random import Random
 
@@ -9,7 +11,7 @@ import pytest
 
 import unbraid as ub
 from tests.naive import similarity as naive
-from unbraid.similarity import search
+from unbraid.similarity import planner, search
 from unbraid.similarity.coding import Coder
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
@@ -67,6 +69,14 @@ def test_the_planner_picks_the_clear_winner(count, length, edits, expected):
     items = Coder().learn([naive.random_text(random, "ACGT", length) for _ in range(count)])
     (plan,) = Exact().plans(Corpus(items), Cutoff(edits), count, 1)
     assert plan.strategy.name == expected
+
+
+def test_one_slow_trial_does_not_mislead_the_planner(monkeypatch):
+    elapsed = itertools.accumulate(itertools.chain([0, 100], itertools.repeat(0)))
+    monkeypatch.setattr(planner, "_clock", lambda: time.thread_time() + next(elapsed))
+    items = Coder().learn(naive.families(Random(0), naive.LETTERS, 20_000, [20], 9, founders=9000))
+    (plan,) = Exact().plans(Corpus(items), Cutoff(1), len(items), 1)
+    assert plan.strategy.name == "partition"
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -109,7 +109,7 @@ class EditIndex:
         """Each query's `count` best matches within the cutoff, best first, earliest on a tie.
 
         Under a similarity the best is the most similar, and otherwise the fewest edits away. An
-        index with no cutoff looks as far as it must, and so does `min_similarity=0`.
+        index with no cutoff looks as far as it must, and so does `max_edits=math.inf`.
         """
         count = whole_number("The count", count, 1)
         cutoffs: dict[str, Any] = {"max_edits": max_edits, "min_similarity": min_similarity}
@@ -163,11 +163,20 @@ class EditIndex:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which `load` maps into memory."""
+        self._to_file().write(Path(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_file, (self._to_file(),)
+
+    def _to_file(self) -> ModelFile:
         corpus = self._prepare()
         fields, arrays = storage.to_parts(self._coder, corpus, self._cutoff or _USUAL_CUTOFF)
-        fields |= {"cutoff": self._cutoff, "search": method_to_json(self._method)}
+        fields |= {
+            "cutoff": self._cutoff and list(self._cutoff),
+            "search": method_to_json(self._method),
+        }
         fields["text_column"], arrays["records"] = self._records.to_parts()
-        ModelFile(KIND, fields, arrays, mapped=True).write(Path(path))
+        return ModelFile(KIND, fields, arrays, mapped=True)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
@@ -175,7 +184,7 @@ class EditIndex:
         index._cutoff, index._workers = storage.cutoff_from(file), None
         try:
             index._method = method_from_json(file.field("search", dict))
-        except (KeyError, TypeError, UsageError):
+        except (KeyError, TypeError, ValueError):
             file.require(False, "method")
         index._coder = storage.coder_from(file)
         corpus = storage.corpus_from(file, index._cutoff or _USUAL_CUTOFF)

@@ -74,3 +74,9 @@ def search(
             f"{summary['pairs']:,} in all."
         )
         terminal.finish(finding, summary, lambda: details(writer))
+        wanted = min(nearest or 0, len(saved)) * (len(items) - items.null_count())
+        if summary["pairs"] < wanted and (cutoffs.is_set or facts["cutoff"]):
+            terminal.note(
+                "Some queries have fewer matches than --nearest within the cutoff; "
+                "a larger --max-edits looks further."
+            )

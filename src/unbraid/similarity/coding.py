@@ -170,7 +170,7 @@ def as_column(items: Any) -> Column:
         return items if items.ndim == 2 else items.tolist()
     if isinstance(items, str | bytes):
         raise InputError("Expected a collection of items, not one string; put it in a list.")
-    is_table = isinstance(items, Mapping) or hasattr(items, "columns")
+    is_table = isinstance(items, Mapping) or hasattr(type(items), "columns")
     if is_table or isinstance(items, np.ndarray) or not isinstance(items, Iterable):
         raise InputError(f"Expected a list or one column of items, not {type(items).__name__}.")
     return items.tolist() if hasattr(items, "tolist") else list(items)

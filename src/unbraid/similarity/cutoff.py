@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -34,9 +35,11 @@ class Cutoff(NamedTuple):
     denominator: int = 1
 
     @classmethod
-    def of(cls, max_edits: int | None = None, min_similarity: float | None = None) -> Cutoff:
+    def of(cls, max_edits: float | None = None, min_similarity: float | None = None) -> Cutoff:
         if max_edits is not None and min_similarity is not None:
             raise UsageError("Give a number of edits or a similarity, not both.")
+        if isinstance(max_edits, float) and max_edits == math.inf:
+            return cls(MAX_LENGTH)
         if max_edits is not None:
             return cls(min(whole_number("The number of edits", max_edits, 0), MAX_LENGTH))
         if min_similarity is None:

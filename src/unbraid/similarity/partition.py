@@ -22,6 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Bytes, Codes, Ints, offsets_of
+from unbraid.core.errors import LimitError
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.workers import ordered_map
@@ -33,16 +34,18 @@ from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Filter
 from unbraid.similarity.vectors import CHECK_BITS, POSTINGS_AT_ONCE, keep_close
 
 MAX_SEGMENTS = 256
+MAX_POSTINGS = (1 << 31) - 64
 # From this length on, a class spans an eighth of its length: fewer probes, shorter segments.
 _WIDE_CLASSES_FROM = 32
+# Fewer make the directory larger; more put other keys in the way.
 _POSTINGS_PER_BUCKET = 4
 # Looking up a bucket costs about as much as sifting this many postings.
 _POSTINGS_PER_PROBE = 16
 # Queries go through each step in groups, so that this many cache misses overlap.
 _PROBES_IN_FLIGHT = 96
-_READ_AHEAD = 64
+_READ_AHEAD = 64  # Postings, in a long bucket.
 _MOST_CLASSES = 64
-_WORTH_THREADS = 100_000
+_WORTH_THREADS = 100_000  # Postings.
 # Bits between the first and second occurrence of a symbol; odd, and past the 26 commonest.
 _OCCURRENCE_STRIDE = 27
 
@@ -91,6 +94,8 @@ class Partition(Filter):
         segments, widths = shapes[:, 2], sizes // _POSTINGS_PER_BUCKET + 1
         buckets = offsets_of(1 + segments * widths)
         slots = offsets_of((1 + segments) * sizes) + POSTINGS_AT_ONCE
+        if slots[-1] - POSTINGS_AT_ONCE > MAX_POSTINGS:
+            raise LimitError("Too many segments for the partition index; use the method auto.")
         postings = Postings(
             np.column_stack([shapes, buckets[:-1], widths]),
             np.zeros(buckets[-1] + 1, np.uint32),

@@ -20,7 +20,7 @@ from unbraid.core.arrays import Codes
 from unbraid.similarity.counts import ROW_BITS, CountFilter
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.myers import WORD
-from unbraid.similarity.partition import MAX_SEGMENTS, Partition, lay_out
+from unbraid.similarity.partition import MAX_POSTINGS, MAX_SEGMENTS, Partition, lay_out
 from unbraid.similarity.scan import Scan
 from unbraid.similarity.shelves import Shelf
 from unbraid.similarity.strategy import Batch, Strategy
@@ -42,7 +42,6 @@ _TRIAL_SECONDS, _TRIAL_SHARE = 5e-4, 1e-3
 _QUERIES_IN_SCAN_TRIAL = 128
 # A plan is made again once the shelf has seen this many times the queries it was made for.
 _REPLAN_FACTOR = 4
-_MOST_POSTINGS = (1 << 31) - 64
 _MOST_PLANS = 64
 
 # Shares of the way along a shelf. Multiples of the golden ratio spread evenly from the first on.
@@ -127,7 +126,7 @@ class Planner:
         has = type(self.built.get(cutoff))
         shapes, sizes = lay_out(shelf, cutoff)
         postings = int((shapes[:, 2] + 1) @ sizes)
-        if has is not Partition and edits < min(MAX_SEGMENTS, length) and postings < _MOST_POSTINGS:
+        if has is not Partition and edits < min(MAX_SEGMENTS, length) and postings < MAX_POSTINGS:
             probing = (edits + 1) ** 2 / 2 * _PROBE
             make = partial(Partition.build, shelf, cutoff, workers)
             offers.append(_Offer(make, reading + postings * _POSTING, probing))

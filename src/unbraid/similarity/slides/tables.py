@@ -71,6 +71,8 @@ class HashSearch:
         for name, value in (least | {"window": SMALLEST_WINDOW}).items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), value))
+        if self.width is not None:
+            object.__setattr__(self, "width", float(self.width))
         if (self.hashes or MOST_DERIVED_HASHES) * (self.tables or 1) > _MOST_FUNCTIONS:
             raise UsageError(f"hashes times tables may be {_MOST_FUNCTIONS:,} at most.")
 
