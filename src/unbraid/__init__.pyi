@@ -1,5 +1,8 @@
 from . import datasets as datasets
 from . import metrics as metrics
+from .api.case_model import CaseModel as CaseModel
+from .api.case_result import CasesResult as CasesResult
+from .api.cases import cases as cases
 from .api.edit_index import EditIndex as EditIndex
 from .api.events import read_events as read_events
 from .api.gene_finder import GeneFinder as GeneFinder

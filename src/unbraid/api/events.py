@@ -35,7 +35,7 @@ def read_events(
 
     Args:
         path: A file, compressed or not, or `-` for standard input.
-        format: `log`, `lines`, `csv`, `tsv`, `jsonl` or `parquet`; by default from the extension.
+        format: `log`, `lines`, `csv`, `tsv`, `jsonl`, `parquet` or `xes`; by default by extension.
         encoding: Such as `cp1252`; by default UTF-8.
         workers: Threads to use; by default one per core.
     """

@@ -11,6 +11,7 @@ from unbraid.core.model_files import ModelFile
 # For each kind of file, the class that opens it. Such a class has `from_file(file: ModelFile)`,
 # and `describe()`, which gives `unbraid inspect` a dictionary of JSON values.
 _KINDS = {
+    "cases": "unbraid.api.case_model:CaseModel",
     "edit-index": "unbraid.api.edit_index:EditIndex",
     "profiles": "unbraid.api.profiles:Profiles",
     "markov": "unbraid.api.markov_model:MarkovModel",

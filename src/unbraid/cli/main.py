@@ -18,6 +18,7 @@ from unbraid.core.errors import UnbraidError
 # the API inside its functions, so that --help does not wait for Numba and Polars.
 _COMMANDS = (
     "split",
+    "cases",
     "index",
     "search",
     "join",

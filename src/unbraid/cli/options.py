@@ -43,7 +43,7 @@ class Common:
         str | None,
         Parameter(
             group=INPUT,
-            help="log, lines, csv, tsv, jsonl or parquet; for sequences also fasta or fastq."
+            help="log, lines, csv, tsv, jsonl, parquet or xes; for sequences also fasta or fastq."
             " Default: by extension.",
         ),
     ] = None

@@ -2,5 +2,6 @@
 
 from unbraid.datasets.mixtures import Mixture, mixture
 from unbraid.datasets.plain_noise import noise
+from unbraid.datasets.requests import checkouts
 
-__all__ = ["Mixture", "mixture", "noise"]
+__all__ = ["Mixture", "checkouts", "mixture", "noise"]

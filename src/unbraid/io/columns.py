@@ -35,6 +35,8 @@ def pick_column(columns: Sequence[str], role: str, given: str | None = None) -> 
     if given is not None:
         matches = [name for name in columns if name == given]
         matches = matches or [name for name in columns if _plain(name) == _plain(given)]
+        if not matches and given == "case":  # XES has a name of its own for it.
+            matches = [name for name in columns if name == "case:concept:name"]
         if len(matches) != 1:
             raise UsageError(f"There is no column {given!r} for --{role}; {listing(columns)}.")
         return matches[0]

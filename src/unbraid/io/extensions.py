@@ -13,6 +13,7 @@ _FORMATS = {
     ".json": "jsonl",
     ".parquet": "parquet",
     ".pq": "parquet",
+    ".xes": "xes",
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 
 from unbraid.core.errors import InputError, UsageError
@@ -15,11 +16,15 @@ from unbraid.io.json_lines import JsonLines
 from unbraid.io.lines import Lines
 from unbraid.io.logs import Log
 from unbraid.io.table import Table
+from unbraid.io.xes import Xes
 
-FORMATS = ("log", "lines", "csv", "tsv", "jsonl", "parquet")
+FORMATS = ("log", "lines", "csv", "tsv", "jsonl", "parquet", "xes")
 
 _ALIASES = {"ndjson": "jsonl", "json": "jsonl", "symbols": "lines", "text": "lines", "txt": "lines"}
 _SAMPLE_LINES = 1000
+_XES_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<log[\s>].*?<trace[\s>]", re.DOTALL
+)
 
 
 def open_table(source: Any, *, format: str | None = None, encoding: str | None = None) -> Table:
@@ -38,6 +43,8 @@ def table_of(file: InputFile, format: str) -> Table:
     require_text(file)
     if format in ("csv", "tsv"):
         return Delimited(file, format)
+    if format == "xes":
+        return Xes(file)
     if format == "jsonl":
         return JsonLines(file)
     return Log(file, None, None) if format == "log" else Lines(file)
@@ -62,6 +69,8 @@ def apparent_format(file: InputFile) -> str | None:
         return "parquet"
     if file.path and is_log_name(file.path):
         return None
+    if _XES_START.match(file.head):
+        return "xes"
     lines = first_lines(file)
     if lines and all(map(_is_json_object, lines)):
         return "jsonl"

@@ -51,7 +51,7 @@ class Table(ABC):
 
     Attributes:
         name: What to call it in a message.
-        format: `log`, `lines`, `csv`, `tsv`, `jsonl`, `parquet` or `frame`.
+        format: `log`, `lines`, `csv`, `tsv`, `jsonl`, `parquet`, `xes` or `frame`.
         columns: Their names, in order.
         details: What the reader found out about the file, for `unbraid inspect`.
         live: Whether rows are still arriving; they can then be read only once.

@@ -80,6 +80,8 @@ def output_format(path: Path) -> str:
     format = table_format(path) or ("csv" if is_stream else None)
     if format is None:
         raise UsageError(f"Cannot tell the format of {path}; end it in .csv, .jsonl or .parquet.")
+    if format == "xes":
+        raise UsageError(f"Only cases writes XES; end {path} in .csv, .jsonl or .parquet.")
     return format
 
 
@@ -128,6 +130,14 @@ class _TsvWriter(_CsvWriter):
 
 
 def _as_cells(column: pl.Series) -> pl.Series:
+    is_stamp = column.dtype == pl.Datetime
+    column = as_text(column)
+    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum) and not is_stamp
+    return guarded(column.cast(pl.String)) if is_text else column
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Spell out the values that a format of text has no type for. Others stay as they are."""
     column = _without_binary(column)
     if column.dtype.is_nested():
         values = column.to_list()
@@ -139,8 +149,7 @@ def _as_cells(column: pl.Series) -> pl.Series:
         return column.dt.replace_time_zone(None).dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
     elif column.dtype == pl.Duration:
         column = column.dt.to_string("iso")
-    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return guarded(column.cast(pl.String)) if is_text else column
+    return column
 
 
 def _without_binary(column: pl.Series) -> pl.Series:

@@ -1,0 +1,163 @@
+"""`unbraid cases`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from unbraid.cli.options import COLUMNS, COMMON, OUTPUT, Common, EventColumns, Input, Seed
+from unbraid.cli.terminal import Terminal, counted, harmless
+from unbraid.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_KNOWING = Group("What is known", sort_key=1)
+
+_Events = Annotated[
+    tuple[str, ...], Parameter(group=_KNOWING, consume_multiple=1, metavar="EVENT...")
+]
+_Columns = Annotated[
+    tuple[str, ...], Parameter(group=_KNOWING, consume_multiple=1, metavar="COLUMN...")
+]
+_Output = Annotated[
+    Path | None, Parameter(name=["--output", "-o"], group=OUTPUT, allow_leading_hyphen=True)
+]
+
+
+def cases(
+    input: Input,
+    /,
+    *,
+    case: Annotated[str | None, Parameter(group=_KNOWING, metavar="COLUMN")] = None,
+    case_pattern: Annotated[str | None, Parameter(group=_KNOWING, metavar="REGEX")] = None,
+    examples: Annotated[Path | None, Parameter(group=_KNOWING)] = None,
+    model: Annotated[Path | None, Parameter(group=_KNOWING)] = None,
+    start: _Events = (),
+    end: _Events = (),
+    agree: _Columns = (),
+    ignore: _Columns = (),
+    output: _Output = None,
+    min_confidence: Annotated[float, Parameter(group=OUTPUT, metavar="P")] = 0.25,
+    save: Annotated[Path | None, Parameter(group=OUTPUT, metavar="MODEL")] = None,
+    seed: Seed = 0,
+    columns: EventColumns = COLUMNS,
+    common: Common = COMMON,
+) -> None:
+    """Fill in missing request, login or ticket ids, learning from the rows that have one.
+
+    Example: unbraid cases requests.csv --case request -o filled.csv
+
+    Args:
+        case: The column of ids, empty where they are missing.
+        case_pattern: Instead, find the ids in the messages, as in 'req=(\\w+)'.
+        examples: Learn from this log, which has ids, instead.
+        model: Use a saved model instead of learning.
+        start: Events that always start a case: symbols, or text in their messages.
+        end: Events that always end a case.
+        agree: Columns that never have two values within a case.
+        ignore: Columns not to compare.
+        output: Write the rows with their cases: .csv, .jsonl, .parquet, .xes, or - for CSV on
+            stdout.
+        min_confidence: Make no link that is less likely; its event starts a new case.
+        save: Save the model.
+    """
+    from unbraid.api.cases import cases as find_cases
+    from unbraid.api.load import load
+    from unbraid.api.session_input import Listener
+    from unbraid.io.extensions import table_format
+    from unbraid.io.output_file import check_outputs
+    from unbraid.io.writers import output_format
+
+    with Terminal(common, output) as terminal:
+        check_outputs([output, save], [input, examples, model])
+        if output and table_format(output) != "xes":
+            output_format(output)
+        result = find_cases(
+            input,
+            case=case,
+            case_pattern=case_pattern,
+            examples=examples,
+            model=load(model, "cases") if model else None,
+            start=start,
+            end=end,
+            agree=agree,
+            ignore=ignore,
+            min_confidence=min_confidence,
+            seed=seed,
+            workers=common.workers,
+            listener=Listener(terminal.progress, terminal.note, terminal.warn),
+            **common.reading,
+            **asdict(columns),
+        )
+        if save and result.model is None:
+            raise InputError("There are no events, and so no model to save; check the input.")
+        if output:
+            result.write(output)
+        if save and result.model:
+            result.model.save(save)
+        summary = result.summary()
+        terminal.finish(_finding(summary), summary, lambda: _details(summary))
+        if warning := _warning(summary):
+            terminal.warn(warning)
+
+
+def _finding(summary: Mapping[str, Any]) -> str:
+    if not summary["events"]:
+        return "There are no events."
+    if not summary["filled"]:
+        return f"Nothing to fill in: every row has a case ({counted(summary['events'], 'event')})."
+    finding = (
+        f"Gave a case to {summary['filled']:,} of {counted(summary['events'], 'event')}:"
+        f" {summary['joined_known_cases']:,} in known cases, the rest in"
+        f" {counted(summary['new_cases'], 'new case')}."
+    )
+    if summary["verdict"] == "unmeasured":
+        return finding
+    return (
+        f"{finding} Estimated link F1: {summary['estimated_link_f1']:.2f} ({summary['verdict']})."
+    )
+
+
+def _details(summary: Mapping[str, Any]) -> Iterator[RenderableType]:
+    from rich.table import Table
+
+    if summary["loose_ends"]:
+        yield f"{summary['loose_ends']:,} of the new cases probably continue an earlier one."
+    if trial := summary["trial"]:
+        rule = trial["timeout_rule"]
+        name = f"same {harmless(rule['field'], 30)}" if rule["field"] else "any event"
+        if rule["timeout_seconds"] is not None:
+            name += f" within {rule['timeout_seconds']:,g} s"
+        table = Table("", box=None, padding=(0, 0, 0, 2))
+        for heading in ("link F1", "precision", "recall", "whole cases"):
+            table.add_column(heading, justify="right")
+        for method, scores in (("unbraid", trial), (f"best simple rule: {name}", rule)):
+            shares = (
+                scores[key] for key in ("link_f1", "link_precision", "link_recall", "exact_cases")
+            )
+            table.add_row(method, *("" if share is None else f"{share:.2f}" for share in shares))
+        yield from (
+            f"\nTrial, with the known ids of {trial['hidden_events']:,} events hidden",
+            table,
+        )
+    if summary["filled"]:
+        yield "\nNothing was written; add -o FILE."
+
+
+def _warning(summary: Mapping[str, Any]) -> str | None:
+    if summary["verdict"] == "not recoverable":
+        return (
+            "This log cannot be recovered: too many cases look alike at once. Trust only links"
+            " with a high confidence, or add a column that tells cases apart."
+        )
+    if summary["verdict"] == "unmeasured":
+        return (
+            "The result is unmeasured: too few events like those filled in have ids to hide in a"
+            " trial. Check some cases by hand before you trust it."
+        )
+    return None

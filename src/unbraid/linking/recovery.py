@@ -1,0 +1,135 @@
+"""The whole job: learn from what is known, link the rest, and say how far to trust it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+
+import numpy as np
+
+from unbraid.core.arrays import Bools, Codes, Floats
+from unbraid.linking.event_types import RARE
+from unbraid.linking.linker import Effort, Linker
+from unbraid.linking.log import NONE, CaseLog
+from unbraid.linking.trial import Trial, hide, judge
+from unbraid.linking.unguided import guess_links
+from unbraid.metrics.links import predecessors
+
+# Learning reads the latest events, up to this many. More cost time and gain little.
+MAX_LEARNED_EVENTS = 60_000
+
+# Events without an id that lie this close to one with an id are learned from too.
+_NEAR = 32
+# Guessed cases are learned from with even their doubtful links: pieces would teach false ends.
+_BOLD = 0.05
+# Known cases are interrupted when this share of their links reach over events without an id.
+_INTERRUPTED_SHARE = 0.1
+# A trial says nothing of a log in which this share of the events to link are of other types.
+_UNFAMILIAR_SHARE = 0.25
+
+
+class _Missing(Enum):
+    """What lacks ids."""
+
+    CASES = auto()
+    LINES = auto()  # Some lines of the known cases.
+    TYPES = auto()  # All lines of some types, or of all.
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What a log taught. `trial` is None if hiding its known ids could not have tested that."""
+
+    linker: Linker
+    trial: Trial | None
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    """Every event's case.
+
+    Attributes:
+        confidence: The probability that the event follows the right one, or rightly follows none.
+            It is 1 where the case was known.
+        expected_f1: The link F1 expected on the other events, if a trial vouches for the chances.
+        loose_ends: How many new cases probably continue an earlier one that could not be told.
+        is_unfamiliar: Whether many of the events filled in are of types that the lesson lacks.
+    """
+
+    cases: Codes
+    confidence: Floats
+    expected_f1: float | None = None
+    loose_ends: int = 0
+    is_unfamiliar: bool = False
+
+
+def can_teach(log: CaseLog) -> bool:
+    return log.has_hints or _has_links(log)
+
+
+def study(log: CaseLog, least: float, effort: Effort) -> Lesson:
+    """Learn from a log that `can_teach`, and try the method on it."""
+    linker, missing = _learn(log, effort, "Learning")
+    scattered = missing is _Missing.LINES
+    test = None if missing is _Missing.TYPES else hide(log, scattered, effort.seed)
+    if test is None:
+        return Lesson(linker, None)
+    part, hidden = test
+    blinded = part.with_cases(np.where(hidden, np.int32(NONE), part.cases))
+    student, _ = _learn(blinded, effort, "Learning for a trial")
+    links = student.link(blinded, least, effort, "Trying")
+    return Lesson(linker, judge(part, hidden, scattered, links))
+
+
+def recover(log: CaseLog, lesson: Lesson, least: float, effort: Effort) -> Recovery:
+    unknown = ~log.known
+    if not unknown.any():
+        return Recovery(log.cases, np.ones(len(log)))
+    links = lesson.linker.link(log, least, effort)
+    chances, is_linked, expected_f1 = links.chances, links.before != NONE, None
+    if lesson.trial:
+        chances = np.where(is_linked, lesson.trial.corrected(chances), chances)
+        made, wanted = unknown & is_linked, (1 - links.starts[unknown]).sum()
+        # One more link keeps a log of lone events from dividing nothing by nothing.
+        expected_f1 = min(float((2 * chances[made].sum() + 1) / (made.sum() + wanted + 1)), 1.0)
+    is_new = links.cases > log.cases.max()
+    loose_ends = int(np.count_nonzero(is_new & ~is_linked & (links.starts < 0.5)))
+    is_unfamiliar = bool((lesson.linker.types.of(log)[unknown] == RARE).mean() > _UNFAMILIAR_SHARE)
+    confidence = np.where(unknown, chances, 1.0)
+    return Recovery(links.cases, confidence, expected_f1, loose_ends, is_unfamiliar)
+
+
+def _learn(log: CaseLog, effort: Effort, stage: str) -> tuple[Linker, _Missing]:
+    learn = partial(Linker.learn, effort=effort, stage=stage)
+    if not _has_links(log):
+        log = _latest(log, np.ones(len(log), np.bool_))
+        return learn(log.with_cases(guess_links(log, _BOLD).cases)), _Missing.TYPES
+    known = _latest(log, log.known)
+    if not _is_interrupted(log):
+        return learn(known), _Missing.CASES
+    log = _latest(log, np.convolve(log.known, np.ones(2 * _NEAR + 1))[_NEAR:-_NEAR] > 0)
+    if (
+        np.isin(log.codes[~log.known], known.codes, invert=True).sum()
+        > _UNFAMILIAR_SHARE * (~log.known).sum()
+    ):
+        return learn(log.with_cases(guess_links(log, _BOLD).cases)), _Missing.TYPES
+    guess = learn(known).link(log, _BOLD, effort, stage).cases
+    if 2 * np.count_nonzero(guess[~log.known] <= log.cases.max()) <= (~log.known).sum():
+        return learn(log), _Missing.CASES
+    # The known events alone skip steps. Their cases, once filled in, show the true ones.
+    return learn(log.with_cases(guess)), _Missing.LINES
+
+
+def _latest(log: CaseLog, chosen: Bools) -> CaseLog:
+    return log[np.flatnonzero(chosen)[-MAX_LEARNED_EVENTS:]]
+
+
+def _has_links(log: CaseLog) -> bool:
+    return bool((predecessors(log.cases) != NONE).any())
+
+
+def _is_interrupted(log: CaseLog) -> bool:
+    before, unknown_so_far = predecessors(log.cases), np.cumsum(~log.known)
+    interrupted = (unknown_so_far > unknown_so_far[before])[before != NONE]
+    return bool(interrupted.mean() > _INTERRUPTED_SHARE)

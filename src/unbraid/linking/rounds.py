@@ -1,0 +1,91 @@
+"""Link a log in rounds. Each sees the chains of the round before, and looks further back."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from unbraid.core.arrays import Bools, Codes, Floats
+from unbraid.core.kernels import kernel
+from unbraid.linking.beliefs import Beliefs, blank_beliefs, propagate
+from unbraid.linking.candidates import Pairs, Search, find_candidates
+from unbraid.linking.chains import choose_links
+from unbraid.linking.context import ANCHOR, side_of
+from unbraid.linking.features import Scene, turns_and_crowds
+from unbraid.linking.log import NONE, CaseLog
+from unbraid.linking.queues import places_in_line
+from unbraid.linking.rules import Rules, anchors_allow, loose_ends, rules_of, successors
+
+# For each round: how many recent events, and how many per shared value, an event chooses from.
+REACHES = ((12, 4), (48, 8), (48, 8))
+
+_SWEEPS = 10
+# A link stays a candidate above the first chance, lends its chain's history above the second,
+# and above the third its two events look no further.
+_POSSIBLE, _LIKELY, _SURE = 1e-3, 0.5, 0.9
+# Weights for cutting a known case short, and for going against the anchors of a guessed chain.
+_CUT_SHORT, _AGAINST_GUESS = 0.03, 0.1
+
+
+class Round:
+    """The candidate links of one round, and all that is needed to weigh them."""
+
+    def __init__(
+        self, log: CaseLog, types: Codes, follows: Bools, last: Round | None = None
+    ) -> None:
+        self.number: int = last.number + 1 if last else 0
+        self.rules: Rules = last.rules if last else rules_of(log)
+        values, anchors = log.values, self.rules.anchors
+        heads, tails = loose_ends(log, self.rules)
+        before = np.full(len(log), NONE, np.int32)
+        kept, chances = Pairs.none(len(log)), np.empty(0)
+        if last:
+            is_possible = last.beliefs.chances > _POSSIBLE
+            kept, chances = last.pairs.where(is_possible), last.beliefs.chances[is_possible]
+            before = choose_links(kept, chances, self.rules, _LIKELY)
+            heads[kept.later()[chances > _SURE]] = tails[kept.earlier[chances > _SURE]] = False
+        past = side_of(before, types, values, anchors, 1)
+        future = side_of(successors(before), types, values, anchors, -1)
+        reach = REACHES[self.number]
+        search = Search(kept, heads, tails, types, follows, past.values, future.values, *reach)
+        self.pairs: Pairs = find_candidates(search, self.rules, len(values.fields))
+        self.beliefs: Beliefs = blank_beliefs(self.pairs)
+        places = np.empty(0, np.int32)
+        if last:
+            states = types.astype(np.int64) << 16 | np.where(before == NONE, 0, types[before] + 1)
+            places = places_in_line(states, self.pairs, kept, chances)
+        usage = (last.scene.turns, last.scene.crowds) if last else turns_and_crowds(values)
+        self.scene: Scene = Scene(
+            types,
+            log.times,
+            values.fields,
+            values.names,
+            values.columns,
+            *usage,
+            past,
+            future,
+            places,
+        )
+
+    def settle(self) -> None:
+        """Once the pairs are weighed, heed the known cases and let the links compete."""
+        rules, beliefs = self.rules, self.beliefs
+        if (rules.anchors != NONE).any():
+            behind = self.scene.past.facts[:, ANCHOR].astype(np.int32)
+            ahead = self.scene.future.facts[:, ANCHOR].astype(np.int32)
+            is_preceded, goes_on = rules.previous != NONE, rules.following < len(rules.following)
+            beliefs.starting[(ahead != NONE) & is_preceded[ahead]] = _AGAINST_GUESS
+            beliefs.ending[(behind != NONE) & goes_on[behind]] = _AGAINST_GUESS
+            beliefs.starting[is_preceded] = beliefs.ending[goes_on] = _CUT_SHORT
+            _doubt_crossings(self.pairs, rules, behind, ahead, beliefs.weights)
+        propagate(self.pairs, beliefs, _SWEEPS)
+
+
+@kernel
+def _doubt_crossings(
+    pairs: Pairs, rules: Rules, behind: Codes, ahead: Codes, weights: Floats
+) -> None:
+    for later in range(len(ahead)):
+        for pair in range(pairs.offsets[later], pairs.offsets[later + 1]):
+            earlier = pairs.earlier[pair]
+            if not anchors_allow(rules, earlier, later, behind[earlier], ahead[later]):
+                weights[pair] *= _AGAINST_GUESS
