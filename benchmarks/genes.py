@@ -19,7 +19,7 @@ from unbraid.io.input_file import InputFile
 from unbraid.io.reads import read_blocks
 
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
-_SNAP_MODEL = "/usr/share/snap/HMM/mam54.hmm"
+_SNAP_MODEL = "/usr/share/snap/HMM/mam46.hmm"
 
 
 def main(folder, *parts):

@@ -9,7 +9,7 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Floats, Ints
 from unbraid.genes.content import Content
-from unbraid.genes.dna import IS_STOP, UNKNOWN, Words, local_gc
+from unbraid.genes.dna import IS_STOP, STRETCH, UNKNOWN, Words, local_gc
 from unbraid.genes.lattice import HEAD_STATES, TAIL_STATES, Exons
 from unbraid.genes.lengths import FIRST, LAST, LONG_EXON, Lengths
 from unbraid.genes.proteins import Proteins
@@ -31,17 +31,18 @@ WEAKEST_SITE = -3.0
 # In a repeat with no stop codons, only so many donors are tried for each beginning.
 _MOST_DONORS = 100
 _SHORTEST_EXON = 3
-# Where the fitting of weights starts, and what it falls back on. A line for each of `evidence`.
-PRIOR_WEIGHTS = np.array([
-    2, 0, 0, -1,  # Being an inner, first, last or single exon.
-    1, 1, 1, 0.5,  # The start codon, acceptor, donor and stop codon.
-    0, 0, 0,  # Strong splice sites may add less than their sum.
-    1, 0, 0,  # Length.
-    0, 0, 0, 0, 0, 0,  # The GC content around, with which genes grow denser.
-    0, 0,  # Ending within a codon.
-    0.05, 0,  # Resembling a known protein.
-    0, 0.3, 0.1, 0.1,  # Coding content, one table at a time.
-])  # fmt: skip
+# What is believed of each weight before fitting, and give or take how much, in the order of
+# `evidence`. With few genes these beliefs decide.
+PRIOR_WEIGHTS, PRIOR_SPREADS = np.array([
+    (2, 2), (0, 2), (0, 2), (-1, 2),  # Being an inner, first, last or single exon.
+    (1, 0.3), (1, 0.3), (1, 0.3), (0.5, 0.3),  # The start codon, acceptor, donor and stop codon.
+    (0, 0.02), (0, 0.02), (0, 0.02),  # Strong splice sites may add less than their sum.
+    (1, 0.3), (0, 2), (0, 0.5),  # Length.
+    (0, 1), (0, 0.3), (0, 1), (0, 1), (0, 0.5), (0, 0.1),  # GC content: genes grow denser with it.
+    (0, 1), (0, 1),  # Ending within a codon.
+    (0.08, 0.02),  # Resembling a known protein. Unrelated training genes must not undo this.
+    (0, 0.3), (0.2, 0.1), (0.1, 0.05), (0.1, 0.1),  # Coding content, one table at a time.
+]).T.copy()  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,15 +74,16 @@ class Sensors:
             site_scores[model.kind, found] = scores = model.scores(triples, found)
             kept = found[scores > WEAKEST_SITE]
             sites.append(kept if known is None else np.union1d(kept, known))
-        exons, frames = _pair_sites(dna, triples, sites)
+        exons, frames = pair_sites(dna, triples, sites)
         starts, ends, sizes = exons.starts, exons.ends, exons.ends - exons.starts
         is_first, is_last = exons.left_states == 0, exons.right_states == 0
         kinds = FIRST * is_first + LAST * is_last
-        sums = self.content.sums(dna)
+        gc = local_gc(dna)
+        sums = self.content.sums(dna, gc)
         coding = sums[:, frames, ends - 3 * is_last] - sums[:, frames, starts]
         sums = self.proteins.sums(triples[MARGIN + 2 : MARGIN + 5 + len(dna)])
         protein = sums[frames, (ends - frames + 1) // 3] - sums[frames, (starts - frames + 1) // 3]
-        gc = local_gc(dna, starts) * 10 - 5
+        gc = gc[starts // STRETCH] * 10 - 5
         begin = site_scores[np.where(is_first, START, ACCEPTOR), starts]
         end = site_scores[np.where(is_last, STOP, DONOR), ends]
         acceptor, donor, split = begin * ~is_first, end * ~is_last, (ends - frames) % 3 * ~is_last
@@ -92,13 +94,13 @@ class Sensors:
             self.lengths.exons[kinds, np.minimum(sizes, LONG_EXON)], sizes / 100, np.log(sizes),
             gc, gc**2, gc * is_first, gc * is_last, gc * sizes / 100, gc * (begin + end),
             split == 1, split == 2,
-            protein, np.sqrt(protein),
+            protein,
             *coding,
         )  # fmt: skip
         return exons, np.array(evidence)
 
 
-def _pair_sites(dna: Bytes, triples: Words, sites: Sequence[Ints]) -> tuple[Exons, Ints]:
+def pair_sites(dna: Bytes, triples: Words, sites: Sequence[Ints]) -> tuple[Exons, Ints]:
     """The exons with no stop codon inside, and for each where its codons start, modulo 3."""
     codons = triples[MARGIN + 2 :]
     counts = [len(sites[START]), *[len(sites[ACCEPTOR])] * 3]

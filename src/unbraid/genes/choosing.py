@@ -18,7 +18,9 @@ WORTHWHILE = 0.4
 # Getting an exon exactly right is worth this many bases.
 EXACT_EXON = 30
 # A base rightly put inside or outside a gene is worth this many coding bases.
-GENE_EXTENT = 0.01
+GENE_EXTENT = 0.05
+# Running off an end of the sequence costs this many bases, so a weak first or last exon is kept.
+OPEN_END = 30
 _LEAST_PROBABILITY = 0.001
 
 
@@ -42,32 +44,36 @@ class Shortlist:
     def of(cls, window: Window, exons: Exons, chances: Chances) -> Shortlist:
         (rows,) = (chances.of_exons > _LEAST_PROBABILITY / 100).nonzero()
         exons, likely, size = exons[rows], chances.of_exons[rows], len(window.dna) + 1
-        strands = exons.is_reverse * size
-        starts, ends = exons.starts + strands, exons.ends + strands
-        coding = _sums(np.bincount(starts, likely, 2 * size) - np.bincount(ends, likely, 2 * size))
-        gains = coding[ends] - coding[starts] - WORTHWHILE * (ends - starts)
+        edges = np.array([exons.starts, exons.ends])
+        apart = edges + exons.is_reverse * size  # The strands do not share their bases.
+        before, after = _summed(apart, np.array([likely, -likely]), apart)
+        gains = after - before - WORTHWHILE * (exons.ends - exons.starts)
         gains += EXACT_EXON * (likely - WORTHWHILE)
 
-        opened = np.bincount(exons.starts, likely * (exons.left_states == BETWEEN_GENES), size)
-        closed = np.bincount(exons.ends, likely * (exons.right_states == BETWEEN_GENES), size)
-        changes = (opened - closed).astype(np.float64)
-        changes[0] += chances.begins_in_gene - 0.5
-        inside = GENE_EXTENT * _sums(changes)
-        inside -= inside[window.core.start]
+        is_outer = np.array([exons.left_states, exons.right_states]) == BETWEEN_GENES
+        places = np.append(edges, [window.core.start, window.core.stop])
+        inside = _summed(edges, np.array([likely, -likely]) * is_outer, places)
+        inside = GENE_EXTENT * (inside + (chances.begins_in_gene - 0.5) * places)
+        inside -= inside[-2]
 
         in_core = (window.core.start <= exons.starts) & (exons.starts < window.core.stop)
         (kept,) = (in_core & (likely > _LEAST_PROBABILITY)).nonzero()
         exons = exons[kept]
-        extents = inside[np.array([exons.starts, exons.ends])]
+        extents = inside[:-2].reshape(2, -1)[:, kept]
         starts, ends = exons.starts + window.offset, exons.ends + window.offset
         placed = replace(exons, starts=starts, ends=ends, scores=gains[kept])
-        return cls(placed, likely[kept], extents, inside[window.core.stop])
+        return cls(placed, likely[kept], extents, inside[-1])
 
 
-def _sums(changes: Floats | Ints) -> Floats:
-    """Given how a value changes at each position, its sum over the positions before each."""
-    values = np.cumsum(changes, dtype=np.float64)
-    return np.cumsum(values) - values
+def _summed(places: Ints, changes: Floats, limits: Ints) -> Floats:
+    """A value starts at 0 and changes at some places. Sum it over the bases before each limit."""
+    order = np.argsort(places, axis=None)
+    places, changes = places.take(order), changes.take(order)
+    passed = np.searchsorted(places, limits)
+    values, moments = (
+        np.append(0, np.cumsum(each))[passed] for each in (changes, changes * places)
+    )
+    return np.asarray(values * limits - moments)
 
 
 def choose_genes(shortlists: Sequence[Shortlist], shortest_intron: int) -> list[Gene]:
@@ -85,9 +91,9 @@ def choose_genes(shortlists: Sequence[Shortlist], shortest_intron: int) -> list[
     _chain(
         exons.starts, free, exons.left_states, exons.right_states, JOINS,
         np.argsort(exons.starts, kind="stable"), np.argsort(free, kind="stable"),
-        np.full(STATES, -1), totals, previous,
+        np.full(STATES, -1), OPEN_END * ~opens, totals, previous,
     )  # fmt: skip
-    totals += passed[-1] * ~closes
+    totals += (passed[-1] - OPEN_END) * ~closes
     chain, row = [], int(totals.argmax()) if totals.max(initial=0) > 0 else -1
     while row >= 0:
         chain.append(row)
@@ -108,11 +114,12 @@ def _gene(exons: Exons, probabilities: Floats) -> Gene:
 @kernel
 def _chain(
     starts: Ints, free: Ints, left_states: Ints, right_states: Ints, joins: Bools,
-    by_start: Ints, by_free: Ints, best: Ints, totals: Floats, previous: Ints,
+    by_start: Ints, by_free: Ints, best: Ints, fees: Ints, totals: Floats, previous: Ints,
 ) -> None:  # fmt: skip
     """Add to each exon's gain that of the best chain before it, if any gains.
 
     `free` is where the next exon may start, and `best` the best finished exon of each state.
+    An exon pays its fee for having none before it.
     """
     finished = 0
     for exon in by_start:
@@ -121,7 +128,7 @@ def _chain(
             if best[right_states[other]] < 0 or totals[other] > totals[best[right_states[other]]]:
                 best[right_states[other]] = other
             finished += 1
-        before, previous[exon] = 0.0, -1
+        before, previous[exon] = -float(fees[exon]), -1
         for state in range(STATES):
             if (
                 best[state] >= 0

@@ -14,7 +14,7 @@ from unbraid.core.arrays import Bytes, Codes, Floats, Ints
 from unbraid.core.kernels import kernel
 from unbraid.core.model_files import ModelFile
 from unbraid.core.sequences import Sequences
-from unbraid.genes.dna import Words, local_gc, reverse_complement, words
+from unbraid.genes.dna import STRETCH, Words, local_gc, reverse_complement, words
 from unbraid.genes.structure import Example
 from unbraid.markov.context import ContextModel
 from unbraid.markov.trie import ContextTrie
@@ -26,8 +26,6 @@ LEVELS, _NEAREST_SHARE = 7, 0.4
 # A high order needs all the genes; a level's own share supports only a low one.
 _OVERALL_ORDERS, _LEVEL_ORDERS = (2, 4, 5), (2,)
 TABLES = len(_OVERALL_ORDERS) + len(_LEVEL_ORDERS)
-# The level changes at most once in so many bases.
-_STRETCH = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +37,7 @@ class Content:
 
     @classmethod
     def learn(cls, examples: Sequence[Example]) -> Content:
-        gc = np.array([local_gc(e.dna, e.starts).mean() for e in examples])
+        gc = np.array([local_gc(e.dna)[e.starts // STRETCH].mean() for e in examples])
         levels = np.quantile(gc, (np.arange(LEVELS) + 0.5) / LEVELS)
         samples = [_sample(example) for example in examples]
         overall = _log_ratios(samples, _OVERALL_ORDERS)
@@ -50,9 +48,8 @@ class Content:
             tables.append(np.concatenate([overall, own]))
         return cls(levels, np.ascontiguousarray(np.swapaxes(tables, 0, 1)))
 
-    def sums(self, dna: Bytes) -> Floats:
+    def sums(self, dna: Bytes, gc: Floats) -> Floats:
         """`[table, frame, i]` sums the first `i` bases, for codons that start at `frame` mod 3."""
-        gc = local_gc(dna, np.arange(0, len(dna), _STRETCH))
         levels = np.searchsorted((self.gc_levels[1:] + self.gc_levels[:-1]) / 2, gc)
         sums, hexamers = np.zeros((len(self.log_ratios), 3, len(dna) + 1)), words(dna, WORD)
         for table, out in zip(self.log_ratios, sums, strict=True):
@@ -106,6 +103,6 @@ def _sum_frames(log_ratios: Floats, levels: Ints, hexamers: Words, sums: Floats)
     for frame in range(3):
         total, place = 0.0, -frame % 3
         for position in range(len(hexamers)):
-            total += log_ratios[levels[position // _STRETCH], place, hexamers[position]]
+            total += log_ratios[levels[position // STRETCH], place, hexamers[position]]
             sums[frame, position + 1] = total
             place = 0 if place == 2 else place + 1

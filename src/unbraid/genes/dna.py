@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.core.arrays import Bytes, Floats, Ints, offsets_of
+from unbraid.core.arrays import Bytes, Floats
 from unbraid.core.errors import InputError
 from unbraid.core.kernels import kernel
 
@@ -15,8 +15,9 @@ UNKNOWN, _INVALID = 4, 5
 _LETTERS = {"A": 0, "C": 1, "G": 2, "T": 3, "U": 3} | dict.fromkeys("NRYSWKMBDHVX-.", UNKNOWN)
 _CODES = bytes(_LETTERS.get(chr(byte).upper(), _INVALID) for byte in range(256))
 _COMPLEMENTS = np.array([3, 2, 1, 0, UNKNOWN], np.uint8)
-# GC content is measured this far to each side. Less would mistake an exon for its surroundings.
-GC_REACH = 2000
+# GC content is measured once a stretch, over so many stretches to each side. Fewer would mistake
+# an exon for its surroundings.
+STRETCH, _GC_REACH = 64, 32
 
 
 def encode(sequence: str | bytes, name: str) -> Bytes:
@@ -49,14 +50,14 @@ def words(dna: Bytes, size: int) -> Words:
     return out
 
 
-def local_gc(dna: Bytes, positions: Ints) -> Floats:
-    """The share of G and C among the known bases around each position."""
-    strong, known = (
-        offsets_of(((dna == 1) | (dna == 2)).view(np.uint8)),
-        offsets_of((dna < UNKNOWN).view(np.uint8)),
-    )
-    low, high = np.maximum(positions - GC_REACH, 0), np.minimum(positions + GC_REACH, len(dna))
-    return (strong[high] - strong[low] + 1) / (known[high] - known[low] + 2)
+def local_gc(dna: Bytes) -> Floats:
+    """For each `STRETCH` of bases, the share of G and C among the known ones around it."""
+    bases = np.full((len(dna) // STRETCH + 1, STRETCH), UNKNOWN, np.uint8)
+    bases.ravel()[: len(dna)] = dna
+    counts = np.array([(bases == 1) | (bases == 2), bases != UNKNOWN]).sum(axis=2, dtype=np.uint8)
+    around = np.ones(2 * _GC_REACH + 1)
+    strong, known = (np.convolve(row, around)[_GC_REACH:-_GC_REACH] for row in counts)
+    return (strong + 1) / (known + 2)
 
 
 @kernel

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from unbraid.core.arrays import Bytes
+from unbraid.core.arrays import Bools, Bytes
 from unbraid.core.errors import InputError
 from unbraid.genes.dna import IS_STOP, UNKNOWN, reverse_complement, word_of, words
 from unbraid.genes.structure import Example, Transcript
@@ -19,7 +19,9 @@ FLANK = 3000
 # A shorter gap in a coding sequence marks a frameshift, not an intron.
 SHORTEST_INTRON = 15
 _STARTS = [word_of(codon) for codon in ("ATG", "GTG", "TTG")]
+_DONORS = [word_of("GT"), word_of("GC")]
 _SELENOCYSTEINE = word_of("TGA")
+_FREE, _CODING, _TAKEN = range(3)
 _MISMATCHED, _INCOMPLETE, _UNUSUAL, _OVERLAPPING = (
     "not matching the sequence", "incomplete", "with unusual splicing or codons",
     "overlapping a longer one",
@@ -65,7 +67,8 @@ class Examples:
         """Take one sequence's transcripts, longest first, so that one isoform stands for a gene."""
         annotated = np.zeros(len(dna) if transcripts else 0, np.uint8)
         for transcript in transcripts:
-            annotated[transcript.exons[0][0] : transcript.exons[-1][1]] = 1
+            for start, end in transcript.exons:
+                annotated[start:end] = _CODING
         for transcript in sorted(transcripts, key=lambda t: sum(a - b for a, b in t.exons)):
             start, end = transcript.exons[0][0], transcript.exons[-1][1]
             try:
@@ -74,17 +77,17 @@ class Examples:
                 _check_ranges(transcript, len(dna))
                 low = start - _free(annotated[max(start - FLANK, 0) : start][::-1])
                 high = end + _free(annotated[end : end + FLANK])
-                example = _checked(
-                    _oriented(dna, transcript, max(low - 3, 0), min(high + 3, len(dna)))
-                )
-                if annotated[start:end].max() > 1:
+                # Three bases more, for a stop codon that the annotation leaves out.
+                low, high = max(low - 3, 0), min(high + 3, len(dna))
+                example = _checked(_oriented(dna, transcript, low, high))
+                if _TAKEN in annotated[start:end]:
                     raise _UnusableError(_OVERLAPPING)
             except _UnusableError as reason:
                 self.skipped[str(reason)].append(transcript.name)
             except InputError as cause:
                 self._refuse(transcript, str(cause), lenient)
             else:
-                annotated[start:end] = 2
+                annotated[start:end] = _TAKEN
                 self.usable.append(example)
 
     def _refuse(self, transcript: Transcript, cause: str, lenient: bool) -> None:
@@ -97,7 +100,8 @@ class Examples:
 
 
 def _free(annotated: Bytes) -> int:
-    return int(annotated.argmax()) if annotated.any() else len(annotated)
+    """How many bases come before the first annotated one."""
+    return int((annotated != _FREE).argmax()) if annotated.any() else len(annotated)
 
 
 def _check_ranges(transcript: Transcript, length: int) -> None:
@@ -130,15 +134,17 @@ def _checked(example: Example) -> Example:
         and triples[2] in _STARTS
         and set(stops) <= {_SELENOCYSTEINE}
     ):
-        if len(stops) or UNKNOWN in example.coding or not _is_spliced_usually(example):
+        if len(stops) or UNKNOWN in example.coding or not _usual_introns(example).all():
             raise _UnusableError(_UNUSUAL)
         return example
     if all(IS_STOP[triples[2 + frame : -1 : 3]].any() for frame in range(3)):
         raise InputError("every reading frame holds a stop codon")
+    if len(example.starts) > 1 and not _usual_introns(example).any():
+        raise InputError("it is no whole gene, and no intron runs from GT to AG")
     raise _UnusableError(_INCOMPLETE)
 
 
-def _is_spliced_usually(example: Example) -> bool:
+def _usual_introns(example: Example) -> Bools:
     pairs = words(example.dna, 2)
     donors, acceptors = pairs[example.ends[:-1] + 1], pairs[example.starts[1:] - 1]
-    return set(donors) <= {word_of("GT"), word_of("GC")} and set(acceptors) <= {word_of("AG")}
+    return np.asarray(np.isin(donors, _DONORS) & (acceptors == word_of("AG")))

@@ -14,7 +14,7 @@ import numpy as np
 from unbraid.core.arrays import Floats, Ints
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import ordered_map
-from unbraid.genes.candidates import PRIOR_WEIGHTS, Sensors
+from unbraid.genes.candidates import PRIOR_SPREADS, PRIOR_WEIGHTS, Sensors
 from unbraid.genes.lattice import BASES_BEFORE_INTRON, Exons, Lattice
 from unbraid.genes.lengths import FIRST, LAST, kinds_of
 from unbraid.genes.structure import Example
@@ -22,8 +22,6 @@ from unbraid.genes.structure import Example
 FOLDS = 4
 # So few weights gain nothing from more DNA than this.
 _MOST_BASES = 4_000_000
-# How far a weight is expected to lie from its prior.
-_SPREAD = 2.0
 _ITERATIONS = 30
 _GENES_PER_TASK = 20
 
@@ -40,8 +38,9 @@ class _Trial:
     def of(cls, example: Example, sensors: Sensors) -> _Trial | None:
         exons, evidence = sensors.candidates(example.dna, example)
         truth = _true_rows(exons, example)
-        if len(truth) != len(example.starts):
-            return None
+        introns = sensors.lengths.introns.take(example.intron_lengths, mode="clip")
+        if len(truth) != len(example.starts) or np.isinf(introns).any():
+            return None  # No weights can make a gene likely that the sensors rule out.
         return cls(Lattice(exons, len(example.dna), sensors.lengths), evidence, truth)
 
 
@@ -70,15 +69,15 @@ def _fit(trials: list[_Trial], workers: int | None, progress: Progress) -> Float
 
     true = np.hstack([trial.evidence[:, trial.truth] for trial in trials])
     # In these coordinates the loss is nearly round, and few steps are needed.
-    scale = np.linalg.inv(np.linalg.cholesky(true @ true.T / 10 + np.eye(len(true)))).T
+    scale = np.linalg.inv(np.linalg.cholesky(true @ true.T / 10 + np.diag(PRIOR_SPREADS**-2))).T
     groups = [trials[i : i + _GENES_PER_TASK] for i in range(0, len(trials), _GENES_PER_TASK)]
     steps = iter(range(10**6))
 
     def loss(point: Floats) -> tuple[float, Floats]:
         change = scale @ point
         weights = PRIOR_WEIGHTS + change
-        value = change @ change / (2 * _SPREAD**2) - weights @ true.sum(axis=1)
-        slope = change / _SPREAD**2 - true.sum(axis=1)
+        value = change @ (change / PRIOR_SPREADS**2) / 2 - weights @ true.sum(axis=1)
+        slope = change / PRIOR_SPREADS**2 - true.sum(axis=1)
         for total, expected in ordered_map(lambda g: _expected(g, weights), groups, workers):
             value, slope = value + total, slope + expected
         progress("Weighing the evidence", next(steps), _ITERATIONS)

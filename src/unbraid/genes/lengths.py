@@ -43,7 +43,7 @@ class Lengths:
         exons = np.array([_law(sizes[kinds == kind], LONG_EXON) for kind in range(4)])
         gaps = np.concatenate([example.intron_lengths for example in examples])
         introns = _law(gaps, LONG_INTRON)
-        introns[: max(int(0.8 * gaps.min(initial=LONG_INTRON)), SHORTEST_INTRON)] = -np.inf
+        introns[: max(int(0.7 * gaps.min(initial=LONG_INTRON)), SHORTEST_INTRON)] = -np.inf
         beyond = np.append(gaps[gaps > LONG_INTRON] - LONG_INTRON, LONG_INTRON)
         return cls(exons, introns, float(-1 / beyond.mean()))
 

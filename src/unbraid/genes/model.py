@@ -62,7 +62,7 @@ class GeneModel:
     @classmethod
     def from_file(cls, file: ModelFile) -> GeneModel:
         acids = file.array("proteins", np.uint8, within=(0, END))
-        file.require(len(acids) > 3 and acids[0] == acids[-1] == END, "proteins")
+        file.require(len(acids) > 0, "proteins")
         sites = [SiteModel.from_file(file, kind) for kind in range(4)]
         sensors = Sensors(sites, Content.from_file(file), Proteins(acids), Lengths.from_file(file))
         shape = (len(PRIOR_WEIGHTS) - TABLES + 1,)

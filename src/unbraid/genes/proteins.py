@@ -44,29 +44,32 @@ _SCORES = np.full((END + 1, END + 1), -100)
 _SCORES[np.tril_indices(END)] = _SCORES.T[np.tril_indices(END)] = np.array(_BLOSUM62.split(), int)
 
 _SEED = 4
+# A seed is extended only if the acids to each side of it score this much, which is rare by chance.
+_FLANK, _LEAST_FLANKS = 4, 2
+_MARGIN = _SEED + _FLANK
 # A seed is followed to no more places than this, which bounds the time with many proteins.
 _MOST_PLACES = 8
 # An extension ends once it has fallen this far below its best.
 _DROP = 12
-# Against 100,000 amino acids, chance gives this score about once in a few thousand bases.
+# Only what a match scores above this counts. With more amino acids, chance reaches higher.
 _CHANCE_SCORE, _CHANCE_SIZE = 42, 1e5
 
 
 class Proteins:
-    """Amino acids end to end, with an `END` first, last and between proteins."""
+    """Amino acids end to end, with an `END` after each protein."""
 
     def __init__(self, acids: Bytes) -> None:
-        self.acids = acids
-        seeds = _seeds(acids)
+        self.acids, self._known = acids, np.pad(acids, _MARGIN, constant_values=END)
+        seeds = _seeds(self._known)
         self._places = np.argsort(seeds, kind="stable")
         self._firsts = offsets_of(np.bincount(seeds, minlength=END**_SEED + 1))
         self._firsts[-1] = self._firsts[-2]
-        self._chance = _CHANCE_SCORE + 2 * np.log2(len(acids) / _CHANCE_SIZE)
+        self._chance = _CHANCE_SCORE + 2 * np.log2(max(len(acids) / _CHANCE_SIZE, 1))
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> Proteins:
         proteins = [_ACID_OF_CODON[words(example.coding, 3)[2::3]] for example in examples]
-        return cls(np.concatenate([np.array([END], np.uint8), *proteins]))
+        return cls(np.concatenate(proteins))
 
     def sums(self, triples: Words) -> Floats:
         """`[frame, i]` sums, over the frame's first `i` codons, their shares of a match's score.
@@ -75,11 +78,11 @@ class Proteins:
             triples: The codon that starts at each position, with unknown ones after the last.
         """
         codons = len(triples) // 3
-        frames = np.full((3, codons + 2), END, np.uint8)
-        frames[:, 1:-1] = _ACID_OF_CODON.take(triples[: 3 * codons]).reshape(-1, 3).T
+        frames = np.full((3, codons + 2 * _MARGIN), END, np.uint8)
+        frames[:, _MARGIN:-_MARGIN] = _ACID_OF_CODON.take(triples[: 3 * codons]).reshape(-1, 3).T
         acids, shares = frames.ravel(), np.zeros(frames.size)
         _match(
-            self.acids,
+            self._known,
             self._firsts,
             self._places,
             _SCORES,
@@ -88,7 +91,7 @@ class Proteins:
             _seeds(acids),
             shares,
         )
-        return np.cumsum(shares.reshape(3, -1), axis=1)
+        return np.cumsum(shares.reshape(3, -1)[:, _MARGIN - 1 :], axis=1)
 
 
 def _seeds(acids: Bytes) -> Ints:
@@ -114,6 +117,15 @@ def _number_seeds(acids: Bytes, seeds: Ints) -> None:
 
 
 @inlined
+def _flanks(known: Bytes, place: int, acids: Bytes, position: int, scores: Ints) -> int:
+    total = 0
+    for step in range(_FLANK):
+        for offset in (1 + step, -_SEED - step):
+            total += scores[known[unsigned(place + offset)], acids[unsigned(position + offset)]]
+    return total
+
+
+@inlined
 def _extend(
     known: Bytes, place: int, acids: Bytes, position: int, step: int, scores: Ints
 ) -> tuple[int, int]:
@@ -136,15 +148,12 @@ def _match(
 ) -> None:  # fmt: skip
     """Spread what each match scores above chance over its acids; the best match of each counts."""
     for position in range(len(acids)):
-        first = firsts[unsigned(seeds[position])]
-        for place in places[
-            first : min(firsts[unsigned(seeds[position] + 1)], first + _MOST_PLACES)
-        ]:
-            if (
-                place > _SEED
-                and known[place - _SEED] == acids[position - _SEED] != END
-                and shares[position]
-            ):
+        first, last = firsts[unsigned(seeds[position])], firsts[unsigned(seeds[position] + 1)]
+        for row in range(first, min(last, first + _MOST_PLACES)):
+            place = places[unsigned(row)]
+            if _flanks(known, place, acids, position, scores) < _LEAST_FLANKS:
+                continue
+            if shares[position] and known[place - _SEED] == acids[position - _SEED]:
                 continue  # The seed before this one has found the same match.
             before, back = _extend(known, place, acids, position, -1, scores)
             after, ahead = _extend(known, place + 1, acids, position + 1, 1, scores)

@@ -5,21 +5,27 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from io import BufferedReader, BytesIO
 from pathlib import Path
 
 from unbraid.core.errors import InputError
-from unbraid.io.input_file import CHUNK_BYTES, InputFile, PathLike
+from unbraid.io.compression import compression_of, uncompressed_name
+from unbraid.io.input_file import InputFile, PathLike
 
 # Of a larger message only the start is read.
 MAX_MESSAGE_BYTES = 1 << 26
 
-# A line of text may begin with `From ` too, but it does not go on to a time and then a header.
-_SEPARATOR = re.compile(rb"\n(?=From [^\n]{0,300}\d:\d\d[^\n]{0,80}\n>?[!-9;-~]{1,76}[ :])")
+# A line of text may begin with `From ` too. The one that opens a message has a date, or else
+# stands between a blank line and a header.
+_SEPARATOR = re.compile(
+    rb"\n(?=From [^\n]{0,300}[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d)"
+    rb"|\n\r?\n(?=From \S{1,300}(?: [^\n]{0,40}\d:\d\d[^\n]{0,40})?\r?\n[A-Z][\w-]{1,40}:)"
+)
 _LONGEST_SEPARATOR = 500
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
-_FROM_LINE = re.compile(rb"\n>*From ")
+_HEAD_BYTES = 64
 _MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*From [^:]")
-_PLAIN_HEADER = re.compile(rb"[A-Za-z][\w-]*:.*\n")
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".pst")
 _ARCHIVES = {
     b"PK\x03\x04": "a zip archive",
     b"!BDN": "an Outlook PST",
@@ -43,20 +49,29 @@ class Mailbox:
         if self._file:
             yield from _messages(self._file)
         for path in self._paths:
-            data = path.read_bytes() if path.stat().st_size < CHUNK_BYTES else b""
-            # One plain message needs none of the decompressing, decoding or cutting.
-            if not self._encoding and (_PLAIN_HEADER.match(data) or _is_lone(data)):
-                yield _printable(str(path)), data
-            else:
-                yield from _messages(InputFile(path, self._encoding))
+            with path.open("rb") as stream:
+                head = stream.read(_HEAD_BYTES)
+                is_mbox = _MBOX.match(head) and not _is_eml(path)
+                if is_mbox or self._encoding or _is_packed(path, head):
+                    yield from _messages(InputFile(path, self._encoding))
+                else:  # Whatever else it holds, a file is one message.
+                    rest = min(path.stat().st_size, MAX_MESSAGE_BYTES)
+                    yield _printable(str(path)), head + stream.read(rest)
 
     @property
     def paths(self) -> list[Path]:
         return self._paths or [self._path]
 
 
-def _is_lone(data: bytes) -> bool:
-    return data.startswith(b"From ") and b"\n" in data and not _FROM_LINE.search(data)
+def _is_eml(path: Path | None) -> bool:
+    return path is not None and uncompressed_name(path).suffix.lower() == ".eml"
+
+
+def _is_packed(path: Path, head: bytes) -> bool:
+    """By its name; or in a Maildir, where servers compress messages in place, by its bytes."""
+    if path.parent.name in ("cur", "new") and ",S=" in path.name:
+        return compression_of(BufferedReader(BytesIO(head))) is not None
+    return uncompressed_name(path) != path or path.suffix.lower() in _ARCHIVE_SUFFIXES
 
 
 def _printable(name: str) -> str:
@@ -84,7 +99,7 @@ def _messages(file: InputFile) -> Iterator[tuple[str, bytes]]:
         kind = kinds[0] if kinds else "a tar archive"
         raise InputError(f"{file.name} is {kind}; unpack or export it as .eml files or an mbox.")
     name = _printable(file.name)
-    if not _MBOX.match(file.head):
+    if _is_eml(file.path) or not _MBOX.match(file.head):
         data = bytearray()
         for chunk in file.chunks():
             data += chunk

@@ -19,7 +19,7 @@ from unbraid.spam.message import Message
 MAX_HEAD_BYTES, MAX_FIELD_BYTES, MAX_TEXT_BYTES = 1 << 16, 1 << 11, 1 << 16
 MAX_PARTS, MAX_DEPTH = 100, 12
 
-_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From [^\n]*\n)?")
+_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From [^\n]*\n(?=[!-9;-~]+:|\r?\n))?")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELDS = re.compile(rb"(?:[!-9;-~]+[ \t]*:.*\n?(?:[ \t].*\n?)*)*")
 _HEADER_LINE = re.compile(rb"[ \t]|[!-9;-~]+:")
@@ -40,9 +40,9 @@ def parse_message(raw: bytes) -> Message:
     >>> message.subject, message.text
     ('café', 'At nine?')
     """
-    raw = raw[_end(_ENVELOPE, raw) :]
     if b"\n" not in raw:
         raw = raw.replace(b"\r", b"\n")
+    raw = raw[_end(_ENVELOPE, raw) :]
     head, body = _cut(raw)
     top = _fields(head)
     texts, sources, room = [], [], MAX_TEXT_BYTES

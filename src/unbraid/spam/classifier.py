@@ -21,6 +21,8 @@ METHODS = ("auto", "slides")
 HAM_LOSS = 0.002
 # The threshold rests on the scores that this many of the latest ham had before they were learned.
 RECENT_HAM = 2000
+# With too few ham to tell, the threshold is at least this share of a sure score.
+_CAUTION = 0.5
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Classifier:
 
     def learn(self, case: Case, spam: bool, calibrate: bool = True) -> None:
         """`calibrate` may be False for a ham that `RECENT_HAM` others will follow."""
-        if calibrate and not spam:
+        if calibrate and not spam and self.counts[True]:
             self.ham_scores.append(self.score(case))
         self.memory.add(case.message, case.features, spam)
         self._method.learn(case.features, spam, self.counts[spam])
@@ -66,13 +68,14 @@ class Classifier:
             raise UsageError(
                 f"The ham loss is a share between 0 and 1, such as 0.01; got {ham_loss}."
             )
-        if not all(self.counts) or not self.ham_scores:
+        if not all(self.counts):
             return None
-        scores = np.sort(np.fromiter(self.ham_scores, float))[::-1]
-        allowed = int(ham_loss * (len(scores) + 1))
-        # With too few ham to tell, the highest score may be from before anything was known.
-        cut = scores[allowed - 1] if allowed else min(scores[0], self._method.sure_score)
-        return max(float(cut), 0.0)
+        # The earlier half met a filter that knew far less than it does now.
+        scores = np.sort(np.fromiter(self.ham_scores, float)[-self.counts[False] // 2 :])[::-1]
+        if allowed := int(ham_loss * (len(scores) + 1)):
+            return max(float(scores[allowed - 1]), 0.0)
+        sure = self._method.sure_score
+        return min(float(scores.max(initial=sure * _CAUTION)), sure)
 
     def neighbors(self, case: Case, count: int) -> list[Neighbor]:
         """The most similar by edit distance, among those whose sketches are nearest."""

@@ -1,0 +1,91 @@
+from random import Random
+
+import numpy as np
+import pytest
+from rapidfuzz.distance import Levenshtein
+
+from tests.naive import spam as naive
+from unbraid.io.mime import parse_message
+from unbraid.spam import campaigns, memory
+from unbraid.spam.features import Features, Views
+from unbraid.spam.folding import fold
+from unbraid.spam.linear import LinearModel
+
+
+def random_views(random, most=60):
+    return Views(*(bytes(random.choices(b"abc", k=random.randrange(most))) for _ in range(3)))
+
+
+@pytest.mark.parametrize(
+    "distorted",
+    ["m0rtg@ge", "MORTGAGE", "m.o.r.t.g.a.g.e", "m o r t g a g e", "mоrtgаgе",
+     "ｍｏｒｔｇａｇｅ", "mort\u200bga\xadge", "mórtgàge", "mo\u0301rtgage"],
+)  # fmt: skip
+def test_distortions_fold_away(distorted):
+    assert (
+        fold(f"Cheap\xa0{distorted}\n today") == fold("cheap mortgage today") != fold("cheap today")
+    )
+
+
+def test_padding_and_filing_marks_change_nothing():
+    plain = Views.of(parse_message(b"To: a\n\nbuy now"))
+    padded = b"X-Gmail-Labels: Spam\nTo: a\nStatus: RO\n\nbuy" + b" " * 20_000 + b"now"
+    assert Views.of(parse_message(padded))[:2] == plain[:2]
+
+
+def test_saved_models_keep_their_hashes():
+    features = Features.of(Views(b"abcdabcd", b"abcd", b"abc"))
+    assert features.offsets.tolist() == [0, 4, 5, 5]
+    mixed = int.from_bytes(b"\x01abcd") * 0x9E3779B97F4A7C15 % 2**64 >> 42
+    assert features.hashes[4] == mixed
+    assert features.sketches[1, mixed % 128] == (mixed // 128 + 1) % 255 + 1
+
+
+def test_the_linear_model_matches_a_dictionary():
+    random, model, oracle = Random(0), LinearModel(), naive.Linear()
+    for _ in range(200):
+        views, spam = random_views(random), random.random() < 0.5
+        assert model.score(Features.of(views)) == pytest.approx(oracle.score(views), abs=1e-4)
+        model.learn(Features.of(views), spam)
+        oracle.learn(views, spam)
+
+
+@pytest.mark.parametrize("shared", [0, 300, 1000, 2000])
+def test_sketches_estimate_the_share_of_common_runs(shared):
+    first = Random(1).randbytes(2000)
+    second = first[:shared] + Random(2).randbytes(2000 - shared)
+    sketches = (Features.of(Views(text, b"", b"")).sketches[0] for text in (first, second))
+    assert naive.resemblance(*sketches) == pytest.approx(naive.jaccard(first, second), abs=0.1)
+
+
+def test_the_memory_finds_the_nearest_among_the_latest(monkeypatch):
+    monkeypatch.setattr(memory, "MAX_REMEMBERED", 70)
+    random, known = Random(0), memory.Memory()
+    learned = [Features.of(random_views(random)) for _ in range(100)]
+    for number, features in enumerate(learned):
+        known.add(parse_message(b"Subject: %d" % number), features, number % 2)
+    query = Features.of(random_views(random, 200))
+    rows, resemblance = known.nearest(query, 3)
+    for view, label in np.ndindex(2, 2):
+        all_of = [naive.resemblance(query.sketches[view], f.sketches[view]) for f in learned]
+        assert resemblance[view, label] == pytest.approx(sorted(all_of[30 + label :: 2])[:-4:-1])
+        best = known.neighbor(rows[view, label, 0], 0)
+        assert (best.subject, all_of[best.number]) == (
+            str(best.number),
+            resemblance[view, label, 0],
+        )
+
+
+@pytest.mark.parametrize("batch", [7, 1000])
+def test_each_message_joins_the_first_leader_near_it(monkeypatch, batch):
+    monkeypatch.setattr(campaigns, "_BATCH", batch)
+    random, texts, expected = Random(0), [b"a" * 40], []
+    for _ in range(80):
+        text = bytearray(random.choice(texts))
+        for at in random.sample(range(40), 4):
+            text[at] = random.choice(b"abcdef")
+        texts.append(bytes(text))
+    for text in texts:
+        near = (at for at in sorted(set(expected)) if Levenshtein.distance(text, texts[at]) <= 8)
+        expected.append(next(near, len(expected)))
+    assert campaigns.leaders([*texts, b"ok", b"ok"]).tolist() == [*expected, 81, 82]
