@@ -13,10 +13,10 @@ import gzip
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 os.environ["RAYON_NUM_THREADS"] = "1"
@@ -29,6 +29,7 @@ from rapidfuzz.distance import Levenshtein
 from rensa import RMinHash, RMinHashLSH
 
 import unbraid as ub
+from benchmarks.running import UNBRAID, print_table
 from benchmarks.strings import edited, random_texts, twins, typos
 
 OTHER_LANGUAGES = ("french", "ngerman", "polish", "bulgarian", "ukrainian")
@@ -263,7 +264,7 @@ def workers(options):
 
 def files(options):
     def command(*arguments):
-        line = [sys.executable, "-m", "unbraid", *map(str, arguments), "-q"]
+        line = [*UNBRAID, *map(str, arguments), "-q"]
         return lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL, env=environment)
 
     def alone(work, seconds, note=""):
@@ -309,10 +310,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--scale", type=float, default=1.0, help="shrinks the inputs")
     options = parser.parse_args()
-    print("| Work | Peer | Peer's time | unbraid | Ratio | Note |\n|---|---|---:|---:|---:|---|")
-    for name in options.only:
-        for row in parts[name](options):
-            print("| " + " | ".join(row) + " |", flush=True)
+    header = "Work", "Peer", "Peer's time", "unbraid", "Ratio", "Note"
+    print_table(chain([header], *(parts[name](options) for name in options.only)))
 
 
 if __name__ == "__main__":

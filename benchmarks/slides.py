@@ -13,16 +13,11 @@ from rapidfuzz.distance import Levenshtein
 from scipy.stats import spearmanr
 
 import unbraid as ub
+from benchmarks.running import print_table
 from benchmarks.strings import edited, random_texts
 
 DNA = "ACGT"
 LENGTHS = (5000, 10_000, 50_000)
-
-
-def table(header, rows):
-    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
 def same_length_copy(random, text, edits):
@@ -56,7 +51,7 @@ def embedding_against_edits(figures):
         )
         clouds.append((length, distances, values, embedding))
     names = "Rank correlation", "Upper bound holds", "Lower bound holds", "First saturated at"
-    table(("n", "w, q", *names), rows)
+    print_table([("n", "w, q", *names), *rows])
     if figures:
         draw(clouds, figures / "embedding.svg")
 
@@ -94,7 +89,7 @@ def configurations():
         (name, Levenshtein.distance(*pair), *(ub.DeBruijnGraph(*pair, q=q).distance for q in sizes))
         for name, pair in pairs.items()
     ]
-    table(("Configuration", "Edits", *(f"q={q}" for q in sizes)), rows)
+    print_table([("Configuration", "Edits", *(f"q={q}" for q in sizes)), *rows])
 
 
 def precision_and_order(length=1000, queries=40, relatives=100, hashes=5, near=50):
@@ -120,7 +115,7 @@ def precision_and_order(length=1000, queries=40, relatives=100, hashes=5, near=5
             found = ub.EditIndex(items, max_edits=length, method=method).within(roots)
             cells.append(f"{(found['distance'] <= near).mean():.2f}")
         rows.append((tables, *cells, f"{ordering(roots, items, found, hashes, tables):.2f}"))
-    table(("L", *(f"{share}L" for share in ("½", "", 2, 3, 4)), "Order at 4L"), rows)
+    print_table([("L", *(f"{share}L" for share in ("½", "", 2, 3, 4)), "Order at 4L"), *rows])
 
 
 def ordering(queries, items, found, hashes, tables):
@@ -147,7 +142,7 @@ def recall(count=5000, queries=300):
                 found = ub.EditIndex(items, max_edits=edits, **options).within(copies)
                 cells.append(f"{(found['query'] == found['match']).sum() / queries:.2f}")
             rows.append((f"{length:,}", name, *cells))
-    table(("Length", "Method", "1% edits", "5%", "10%", "20%"), rows)
+    print_table([("Length", "Method", "1% edits", "5%", "10%", "20%"), *rows])
 
 
 def main():

@@ -28,7 +28,6 @@ def every_lane_operation(rows, data, starts, results):
 
 @kernel
 def every_word_operation(data, other):
-    bits.prefetch(data, 10**9)
     word = bits.word_at(data, 1)
     ends = bits.common_prefix(data, 0, other, 0, 24), bits.common_suffix(data, 24, other, 24, 24)
     return word, bits.trailing_zeros(40), bits.leading_zeros(40), ends

@@ -25,9 +25,9 @@ def check(queries, items, cutoff, distance=Levenshtein.distance):
 @pytest.mark.parametrize("alphabet", naive.ALPHABETS, ids=len)
 def test_against_the_textbook_table(alphabet):
     random = Random(1)
-    texts = naive.families(random, alphabet, 160, range(70), edits=9, founders=3)
+    texts = naive.families(random, alphabet, 280, range(22), edits=9, founders=5)
     for distance in (naive.edit_distance, Levenshtein.distance):
-        assert check(texts[:80], texts[80:], Cutoff(1000), distance) == 80
+        assert check(texts[:140], texts[140:], Cutoff(1000), distance) == 140
 
 
 @pytest.mark.parametrize("alphabet", naive.ALPHABETS, ids=len)
@@ -36,12 +36,12 @@ def test_mixed_lengths_near_word_boundaries(alphabet, boundary):
     random, kept = Random(boundary), 0
     for cutoff in (*map(Cutoff, (0, 1, 2, 3, 7, 8, 31, 32, 33, 64, 10**6)), Cutoff(0, 1, 5)):
         lengths = range(random.choice([0, max(boundary - 3, 0)]), boundary + 4)
-        queries = [naive.random_text(random, alphabet, random.choice(lengths)) for _ in range(70)]
+        queries = [naive.random_text(random, alphabet, random.choice(lengths)) for _ in range(140)]
         most = min(2 * cutoff.budget(boundary) + 1, boundary + 2)
         items = [naive.edited(random, alphabet, q, random.randint(0, most)) for q in queries]
         items[::9] = queries[1::9]
         kept += check(queries, items, cutoff)
-    assert 200 < kept < 12 * 70
+    assert 400 < kept < 12 * 140
 
 
 def test_edits_in_one_run_use_the_edge_of_the_band():

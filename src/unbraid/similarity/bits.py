@@ -56,11 +56,6 @@ def instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
     return define
 
 
-def call_llvm(builder: Any, name: str, result: Any, *operands: Any) -> Any:
-    signature = ir.FunctionType(result, [operand.type for operand in operands])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
-
-
 def pointer_to(builder: Any, array: Any, index: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
 
@@ -79,14 +74,6 @@ def trailing_zeros(builder: Any, word: Any) -> Any:
 @instruction(types.int64)
 def leading_zeros(builder: Any, word: Any) -> Any:
     return builder.ctlz(word, cgutils.false_bit)
-
-
-@instruction(types.void)
-def prefetch(builder: Any, array: Any, index: Any) -> None:
-    """Start bringing `array[index]` into the cache."""
-    address = pointer_to(builder, array, index, ir.IntType(8))
-    for_reading, keep_close, as_data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
-    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, as_data)
 
 
 @inlined

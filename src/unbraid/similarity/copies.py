@@ -9,7 +9,8 @@ import numpy as np
 
 from unbraid.core.arrays import Bools, Codes, Ints, offsets_of
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import common_prefix, hash_span, prefetch, slot_of
+from unbraid.core.prefetching import prefetch
+from unbraid.similarity.bits import common_prefix, hash_span, slot_of
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.pairs import Pairs
 

@@ -20,7 +20,8 @@ from unbraid.core.arrays import Codes
 from unbraid.similarity.counts import ROW_BITS, CountFilter
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.myers import WORD
-from unbraid.similarity.partition import MAX_POSTINGS, MAX_SEGMENTS, Partition, lay_out
+from unbraid.similarity.partition import Partition
+from unbraid.similarity.postings import MAX_POSTINGS, MAX_SEGMENTS, lay_out
 from unbraid.similarity.scan import Scan
 from unbraid.similarity.shelves import Shelf
 from unbraid.similarity.strategy import Batch, Strategy

@@ -20,7 +20,7 @@ from unbraid.similarity.planner import Plan
 from unbraid.similarity.strategy import Batch
 
 # A block of queries is about this much work: little enough for Ctrl-C and for sharing out.
-_BLOCK_SECONDS = 0.02
+_BLOCK_SECONDS = 0.04
 # Scans and filters need some queries at a time to repay their setup, unless each takes long.
 _SMALLEST_BLOCK, _LONGEST_BLOCK_SECONDS = 512, 1.0
 _LARGEST_BLOCK = 1 << 14

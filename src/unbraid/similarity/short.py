@@ -9,7 +9,8 @@ import numpy as np
 from unbraid.core.arrays import Bytes, Codes
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import prefetch, signed
+from unbraid.core.prefetching import prefetch
+from unbraid.similarity.bits import signed
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import LONGEST_ON_CARD, Items
 from unbraid.similarity.pairs import Pairs
@@ -24,7 +25,6 @@ from unbraid.similarity.vectors import (
     equal_bytes,
     greatest,
     keep_lanes,
-    lane_numbers,
     least_bytes,
     load,
     repeat,
@@ -32,19 +32,20 @@ from unbraid.similarity.vectors import (
     transpose_chunks,
 )
 
-_PAIRS = 4 * LANES
+PAIRS = 4 * LANES
 _EACH_BYTE = 0x01010101
 
 
 def measure_short(
     queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff
 ) -> tuple[Pairs, Pairs]:
-    """The matches among the pairs that fit on cards, and the other pairs, not yet measured."""
-    padded = np.zeros((2, len(left) + 2 * _PAIRS), np.int32)
-    padded[0, : len(left)], padded[1, : len(left)] = left, right
+    """The matches among the pairs that fit on cards, and the other pairs, not yet measured.
+
+    The number of pairs must be a multiple of `PAIRS`.
+    """
     found, others = np.empty((2, 3, len(left) + LANES), np.int32)
     scratch = aligned_zeros(3 * CHUNK * LANES).reshape(3, -1)
-    counts = _measure(queries.cards, items.cards, padded, len(left), cutoff, scratch, found, others)
+    counts = _measure(queries.cards, items.cards, left, right, cutoff, scratch, found, others)
     return Pairs(*found[:, : counts[0]].copy()), Pairs(*others[:, : counts[1]])
 
 
@@ -52,24 +53,29 @@ def measure_short(
 def _measure(
     query_cards: Bytes,
     item_cards: Bytes,
-    pairs: Codes,
-    count: int,
+    left: Codes,
+    right: Codes,
     cutoff: Cutoff,
     scratch: Codes,
     found: Codes,
     others: Codes,
 ) -> tuple[int, int]:
-    left, right = pairs[0], pairs[1]
     texts, patterns, column = scratch[0], scratch[1], scratch[2]
     # Bit `n` is set where the budget for a length of `n` is one more than for `n - 1`.
     steps = 0
     for length in range(1, LONGEST_ON_CARD + 1):
         steps |= (budget(cutoff, length) - budget(cutoff, length - 1)) << length
     matches = unmeasured = 0
-    for base in range(0, count, _PAIRS):
-        for pair in range(_PAIRS):
-            prefetch(item_cards, signed(right[unsigned(base + _PAIRS + pair)]) * CHUNK)
-        width = _lay_out(query_cards, left[base:], texts)
+    width, lone_query = 0, -1
+    for base in range(0, len(left), PAIRS):
+        ahead = right[min(base + PAIRS, len(left) - PAIRS) :]
+        for pair in range(PAIRS):
+            prefetch(item_cards, signed(ahead[pair]) * CHUNK)
+        # A query with many candidates fills batch after batch, and is laid out once.
+        is_lone = _is_constant(left[base:])
+        if not is_lone or left[base] != lone_query:
+            width = _lay_out(query_cards, left[base:], texts)
+        lone_query = left[base] if is_lone else -1
         height = _lay_out(item_cards, right[base:], patterns)
         distances = _fill(
             texts, patterns, column, width, height, budget(cutoff, max(width, height))
@@ -79,20 +85,25 @@ def _measure(
             rows = (load(patterns, LONGEST_ON_CARD) >> (8 * group)) & 255
             distance = (distances >> (8 * group)) & 255
             allowed = count_bits((((repeat(2) << rows) - 1) | ((repeat(2) << columns) - 1)) & steps)
-            is_pair = below(lane_numbers(), count - base - group * LANES)
             has_cards = below(repeat(0), rows) & below(repeat(0), columns)
             lefts, rights = load(left, base // LANES + group), load(right, base // LANES + group)
-            matching = is_pair & has_cards & below(distance, allowed + 1)
+            matching = has_cards & below(distance, allowed + 1)
             matches = keep_lanes(found, matches, matching, lefts, rights, distance)
-            unmeasured = keep_lanes(
-                others, unmeasured, is_pair & ~has_cards, lefts, rights, distance
-            )
+            unmeasured = keep_lanes(others, unmeasured, ~has_cards, lefts, rights, distance)
     return matches, unmeasured
 
 
 @inlined
+def _is_constant(positions: Codes) -> bool:
+    differences = repeat(0)
+    for group in range(4):
+        differences = differences | (load(positions, group) ^ positions[0])
+    return bool(greatest(differences) == 0)
+
+
+@inlined
 def _lay_out(cards: Bytes, positions: Codes, rows: Codes) -> int:
-    """Put byte `i` of `_PAIRS` cards into row `i`, and return the greatest length.
+    """Put byte `i` of `PAIRS` cards into row `i`, and return the greatest length.
 
     Card `g * LANES + n` gets byte `g` of lane `n`.
     """

@@ -7,13 +7,14 @@ import numpy as np
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import common_prefix, common_suffix, prefetch, signed
+from unbraid.core.prefetching import prefetch
+from unbraid.similarity.bits import common_prefix, common_suffix, signed
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.diagonals import diagonal_distance
 from unbraid.similarity.items import FIRST_SHARED_BYTE, LONGEST_ON_CARD, Items, Packed, span
 from unbraid.similarity.myers import WORD, Patterns, room_for_patterns, sweep
 from unbraid.similarity.pairs import Pairs
-from unbraid.similarity.short import measure_short
+from unbraid.similarity.short import PAIRS, measure_short
 from unbraid.similarity.vectors import (
     LANES,
     below,
@@ -42,15 +43,14 @@ def verify(
     queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
 ) -> Pairs:
     """The pairs within the cutoff, in no set order. No item of `right` is above `longest`."""
-    if _is_wordlike(queries) and _is_wordlike(items):
-        short, rest = measure_short(queries, items, left, right, cutoff)
-        return Pairs.join(
-            [
-                unfold(queries, items, short, cutoff),
-                _verify_any(queries, items, rest.left, rest.right, cutoff, longest),
-            ]
-        )
-    return _verify_any(queries, items, left, right, cutoff, longest)
+    whole = len(left) - len(left) % PAIRS
+    if not (whole and _is_wordlike(queries) and _is_wordlike(items)):
+        return _verify_any(queries, items, left, right, cutoff, longest)
+    found, others = measure_short(queries, items, left[:whole], right[:whole], cutoff)
+    left = np.concatenate([others.left, left[whole:]])
+    right = np.concatenate([others.right, right[whole:]])
+    rest = _verify_any(queries, items, left, right, cutoff, longest)
+    return Pairs.join([unfold(queries, items, found, cutoff), rest])
 
 
 def _is_wordlike(items: Items) -> bool:
