@@ -61,8 +61,7 @@ def cases(
         end: Events that always end a case.
         agree: Columns that never have two values within a case.
         ignore: Columns not to compare.
-        output: Write the rows with their cases: .csv, .jsonl, .parquet, .xes, or - for CSV on
-            stdout.
+        output: Write the filled rows: .csv, .jsonl, .parquet, .xes, or - for CSV on stdout.
         min_confidence: Make no link that is less likely; its event starts a new case.
         save: Save the model.
     """

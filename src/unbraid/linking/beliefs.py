@@ -1,8 +1,10 @@
 """Turn the weights of links into probabilities, given that links compete.
 
-An event has at most one predecessor and one successor, so cases are a matching. A matching's
-weight is the product of its links' weights and of the weights for starting and ending a case.
-Belief propagation (Williams and Lau, 2014) approximates each link's share in linear time.
+An event has at most one predecessor and one successor, so cases are a matching. Sinkhorn's
+scaling finds a factor for each event such that its links in, with its weight for starting a case,
+sum to 1, and so do its links out, with its weight for ending one.
+
+Belief propagation costs the same, but where two cases could be swapped it is sure of either.
 """
 
 from __future__ import annotations
@@ -21,7 +23,7 @@ class Beliefs(NamedTuple):
     """The first three arrays have an entry per pair, and the others one per event.
 
     Attributes:
-        claims: How strongly the later event wants the earlier one, against its other choices.
+        claims: The weight times the later event's factor.
         chances: The probability of the link.
         demand: The sum of the claims on the event.
         starting: The weight of its having no predecessor.
@@ -48,7 +50,7 @@ def unlinked_chances(pairs: Pairs, chances: Floats) -> Floats:
 
 
 @kernel
-def propagate(pairs: Pairs, beliefs: Beliefs, sweeps: int) -> None:
+def balance(pairs: Pairs, beliefs: Beliefs, sweeps: int) -> None:
     events = len(beliefs.demand)
     for sweep in range(sweeps):
         for turn in range(events):
@@ -57,18 +59,17 @@ def propagate(pairs: Pairs, beliefs: Beliefs, sweeps: int) -> None:
 
 @inlined
 def update(pairs: Pairs, beliefs: Beliefs, event: int) -> None:
-    """Let one event choose again among its candidates, knowing who else claims them."""
+    """Let one event choose again among its candidates, knowing the demand for each."""
     weights, claims, chances, demand, starting, ending = beliefs
     first, last = unsigned(pairs.offsets[event]), unsigned(pairs.offsets[event + 1])
-    total = 0.0
+    total = starting[event]
     for pair in range(first, last):
         earlier = unsigned(pairs.earlier[pair])
-        rivals = max(demand[earlier] - claims[pair], 0.0)
-        chances[pair] = weights[pair] / (ending[earlier] + rivals)
+        chances[pair] = weights[pair] / (ending[earlier] + max(demand[earlier], 0.0))
         total += chances[pair]
-    scale = 1 / (starting[event] + total)
+    factor = 1 / total
     for pair in range(first, last):
-        claim = weights[pair] / (starting[event] + (total - chances[pair]))
+        claim = weights[pair] * factor
         demand[unsigned(pairs.earlier[pair])] += claim - claims[pair]
         claims[pair] = claim
-        chances[pair] *= scale
+        chances[pair] *= factor

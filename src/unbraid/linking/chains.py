@@ -33,7 +33,9 @@ def _join(tails: Codes, heads: Codes, rules: Rules, keys: Codes, chains: Codes) 
             continue
         first, last = chains[_OTHER_END, tail], chains[_OTHER_END, head]
         behind, ahead = chains[_LAST_ANCHOR, tail], chains[_FIRST_ANCHOR, head]
-        if not (anchors_allow(rules, first, last, behind, ahead) and keys_agree(keys, tail, head)):
+        one = rules.holders[behind] if behind != NONE else tail
+        other = rules.holders[ahead] if ahead != NONE else head
+        if not (anchors_allow(rules, first, last, behind, ahead) and keys_agree(keys, one, other)):
             continue
         chains[_AFTER, tail], chains[_BEFORE, head] = head, tail
         chains[_OTHER_END, first], chains[_OTHER_END, last] = last, first
@@ -42,7 +44,8 @@ def _join(tails: Codes, heads: Codes, rules: Rules, keys: Codes, chains: Codes) 
         if ahead == NONE:
             chains[_LAST_ANCHOR, last] = behind
         for column in range(keys.shape[1]):
-            keys[first, column] = keys[last, column] = max(keys[tail, column], keys[head, column])
+            key = max(keys[one, column], keys[other, column])
+            keys[one, column] = keys[other, column] = keys[first, column] = keys[last, column] = key
 
 
 def cases_of(before: Codes, known: Codes) -> Codes:

@@ -7,6 +7,7 @@ cases, which are the hardest to tell apart, run at the same time.
 
 import numpy as np
 
+from unbraid.linking.chains import cases_of
 from unbraid.linking.log import NONE, CaseLog
 from unbraid.metrics.links import predecessors
 
@@ -23,8 +24,8 @@ def with_crowds(log: CaseLog, random: np.random.Generator) -> CaseLog:
     overlaps = np.count_nonzero((before != NONE) & (before != positions - 1))
     if overlaps >= _ENOUGH_OVERLAPS:
         return log
-    _, firsts, cases = np.unique(log.cases, return_index=True, return_inverse=True)
-    groups = np.argsort(np.argsort(firsts)) // _CASES_AT_ONCE
+    firsts, cases = np.flatnonzero(before == NONE), cases_of(before, log.without_cases().cases)
+    groups = np.arange(len(firsts)) // _CASES_AT_ONCE
     starts, durations = log.times[firsts], np.zeros(len(firsts), np.int64)
     np.maximum.at(durations, cases, log.times - starts[cases])
     earliest, shortest = np.full((2, groups.max() + 1), np.iinfo(np.int64).max)

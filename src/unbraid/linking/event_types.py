@@ -35,8 +35,11 @@ class EventTypes:
     def learn(cls, log: CaseLog, before: Codes) -> EventTypes:
         """From a log and each event's true predecessor."""
         counts = np.bincount(log.codes[log.codes != NONE], minlength=len(log.symbols))
-        commonest = np.argsort(-counts, kind="stable")[:MAX_TYPES]
-        names = list(dict.fromkeys(log.symbols[code] for code in commonest if counts[code] > 1))
+        # Names break ties, so that the order of the input's rows changes nothing.
+        repeated = (
+            (-counts[code], log.symbols[code]) for code in np.flatnonzero(counts > 1).tolist()
+        )
+        names = list(dict.fromkeys(name for _, name in sorted(repeated)))[:MAX_TYPES]
         learned = cls(names, np.zeros((len(names) + 1, len(names) + 1), np.bool_))
         types, linked = learned.of(log), before != NONE
         learned.follows[types[before[linked]], types[linked]] = True

@@ -27,7 +27,7 @@ from unbraid.linking.log import NONE, Values
 VERSION = 1
 TABLE_BITS = 20
 MAX_FIELDS = 24
-MAX_FACTS = 48 + 12 * MAX_FIELDS
+MAX_FACTS = 64 + 12 * MAX_FIELDS
 
 _HOUR = 3_600_000_000
 # A value is common or rare by how often it occurs within this many events either way.
@@ -177,11 +177,13 @@ def _describe_chains(
         _fact(38, both, to_come, gap),
         _fact(39, first, before, 0),
         _fact(40, second, after, 0),
-        _fact(41, both, before, place >> 8),
+        _fact(41, both, before, place >> 8 & 255),
         _fact(42, both, before, place & 255),
         _fact(43, both, before, place >> 1 & 0x7F7F),
-        _fact(44, place >> 8, 0, 0),
+        _fact(44, place >> 8 & 255, 0, 0),
         _fact(45, place & 255, 0, 0),
+        _fact(46, both, before, place >> 16),
+        _fact(47, place >> 16, 0, 0),
     ):
         facts[at] = fact
         at += 1

@@ -36,10 +36,11 @@ class Links:
 def links_of(log: CaseLog, last: Round, least: float, truly_starts: Floats | float = 1.0) -> Links:
     """`truly_starts`: how likely each event is a start, if none of its candidates precedes it."""
     pairs, chances, later = last.pairs, last.beliefs.chances, last.pairs.later()
-    cases = cases_of(choose_links(pairs, chances, last.rules, least), log.cases)
-    before = predecessors(cases)
     starts = np.where(log.opens, 1.0, unlinked_chances(pairs, chances) * truly_starts)
     starts[last.rules.previous != NONE] = 0
+    eligible = np.where(chances > starts[later], chances, -1.0)  # Starting anew is a choice too.
+    cases = cases_of(choose_links(pairs, eligible, last.rules, least), log.cases)
+    before = predecessors(cases)
     is_chosen = pairs.earlier == before[later]
     right = np.where(before == NONE, starts, 0.0)
     right[later[is_chosen]] = chances[is_chosen]

@@ -11,6 +11,7 @@ import numpy as np
 from unbraid.core.arrays import Bools, Codes, Floats
 from unbraid.linking.event_types import RARE
 from unbraid.linking.linker import Effort, Linker
+from unbraid.linking.links import Links
 from unbraid.linking.log import NONE, CaseLog
 from unbraid.linking.trial import Trial, hide, judge
 from unbraid.linking.unguided import guess_links
@@ -65,7 +66,7 @@ class Recovery:
 
 
 def can_teach(log: CaseLog) -> bool:
-    return log.has_hints or _has_links(log)
+    return log.has_hints or _has_links(log) or bool(log.known.all())
 
 
 def study(log: CaseLog, least: float, effort: Effort) -> Lesson:
@@ -77,7 +78,7 @@ def study(log: CaseLog, least: float, effort: Effort) -> Lesson:
         return Lesson(linker, None)
     part, hidden = test
     blinded = part.with_cases(np.where(hidden, np.int32(NONE), part.cases))
-    student, _ = _learn(blinded, effort, "Learning for a trial")
+    student, _ = _learn(blinded, effort, "Learning for a trial", missing)
     links = student.link(blinded, least, effort, "Trying")
     return Lesson(linker, judge(part, hidden, scattered, links))
 
@@ -100,7 +101,10 @@ def recover(log: CaseLog, lesson: Lesson, least: float, effort: Effort) -> Recov
     return Recovery(links.cases, confidence, expected_f1, loose_ends, is_unfamiliar)
 
 
-def _learn(log: CaseLog, effort: Effort, stage: str) -> tuple[Linker, _Missing]:
+def _learn(
+    log: CaseLog, effort: Effort, stage: str, missing: _Missing | None = None
+) -> tuple[Linker, _Missing]:
+    """Learn in the way that suits what is `missing`, which is found out unless given."""
     learn = partial(Linker.learn, effort=effort, stage=stage)
     if not _has_links(log):
         log = _latest(log, np.ones(len(log), np.bool_))
@@ -109,16 +113,24 @@ def _learn(log: CaseLog, effort: Effort, stage: str) -> tuple[Linker, _Missing]:
     if not _is_interrupted(log):
         return learn(known), _Missing.CASES
     log = _latest(log, np.convolve(log.known, np.ones(2 * _NEAR + 1))[_NEAR:-_NEAR] > 0)
-    if (
-        np.isin(log.codes[~log.known], known.codes, invert=True).sum()
-        > _UNFAMILIAR_SHARE * (~log.known).sum()
-    ):
+    is_strange = np.isin(log.codes[~log.known], known.codes, invert=True)
+    if missing is None and is_strange.sum() > _UNFAMILIAR_SHARE * len(is_strange):
         return learn(log.with_cases(guess_links(log, _BOLD).cases)), _Missing.TYPES
-    guess = learn(known).link(log, _BOLD, effort, stage).cases
-    if 2 * np.count_nonzero(guess[~log.known] <= log.cases.max()) <= (~log.known).sum():
-        return learn(log), _Missing.CASES
-    # The known events alone skip steps. Their cases, once filled in, show the true ones.
-    return learn(log.with_cases(guess)), _Missing.LINES
+    if missing is not _Missing.CASES:
+        guess = learn(known).link(log, _BOLD, effort, stage)
+        if missing is _Missing.LINES or _fills_gaps(log, guess):
+            # The known events alone skip steps. Their cases, once filled in, show the true ones.
+            return learn(log.with_cases(guess.cases)), _Missing.LINES
+    return learn(log), _Missing.CASES
+
+
+def _fills_gaps(log: CaseLog, guess: Links) -> bool:
+    """Whether known cases take in more events, and more between their own, than errors explain."""
+    known, unknown = log.known.sum(), (~log.known).sum()
+    joined = np.count_nonzero(guess.cases[~log.known] <= log.cases.max())
+    before = predecessors(log.cases)
+    opened, links = ((guess.before != before) & (before != NONE)).sum(), (before != NONE).sum()
+    return bool(2 * joined > min(known, unknown) and 5 * opened * len(log) > links * unknown)
 
 
 def _latest(log: CaseLog, chosen: Bools) -> CaseLog:

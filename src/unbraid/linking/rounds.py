@@ -6,7 +6,7 @@ import numpy as np
 
 from unbraid.core.arrays import Bools, Codes, Floats
 from unbraid.core.kernels import kernel
-from unbraid.linking.beliefs import Beliefs, blank_beliefs, propagate
+from unbraid.linking.beliefs import Beliefs, balance, blank_beliefs
 from unbraid.linking.candidates import Pairs, Search, find_candidates
 from unbraid.linking.chains import choose_links
 from unbraid.linking.context import ANCHOR, side_of
@@ -16,12 +16,12 @@ from unbraid.linking.queues import places_in_line
 from unbraid.linking.rules import Rules, anchors_allow, loose_ends, rules_of, successors
 
 # For each round: how many recent events, and how many per shared value, an event chooses from.
-REACHES = ((12, 4), (48, 8), (48, 8))
+REACHES = ((16, 4), (32, 6), (32, 6), (32, 6))
 
-_SWEEPS = 10
+_SWEEPS = 16
 # A link stays a candidate above the first chance, lends its chain's history above the second,
 # and above the third its two events look no further.
-_POSSIBLE, _LIKELY, _SURE = 1e-3, 0.5, 0.9
+_POSSIBLE, _LIKELY, _SURE = 1e-3, 0.6, 0.9
 # Weights for cutting a known case short, and for going against the anchors of a guessed chain.
 _CUT_SHORT, _AGAINST_GUESS = 0.03, 0.1
 
@@ -77,7 +77,7 @@ class Round:
             beliefs.ending[(behind != NONE) & goes_on[behind]] = _AGAINST_GUESS
             beliefs.starting[is_preceded] = beliefs.ending[goes_on] = _CUT_SHORT
             _doubt_crossings(self.pairs, rules, behind, ahead, beliefs.weights)
-        propagate(self.pairs, beliefs, _SWEEPS)
+        balance(self.pairs, beliefs, _SWEEPS)
 
 
 @kernel

@@ -13,12 +13,13 @@ from unbraid.metrics.links import predecessors
 
 
 class Rules(NamedTuple):
-    """An *anchor* is an event whose case is known. All arrays have a row per event.
+    """An *anchor* is an event whose case is known.
 
     Attributes:
         anchors: The event's own position if it is an anchor, else `NONE`.
         previous: For an anchor, the one before it in its case, or `NONE`.
         following: For an anchor, the one after it, or the length of the log.
+        holders: The event's row of `keys`. The anchors of one case share theirs.
     """
 
     anchors: Codes
@@ -26,6 +27,7 @@ class Rules(NamedTuple):
     following: Codes
     opens: Bools
     closes: Bools
+    holders: Codes
     keys: Codes
 
 
@@ -34,13 +36,10 @@ def rules_of(log: CaseLog) -> Rules:
     following = successors(previous)
     following[following == NONE] = len(log)
     anchors = np.where(log.known, np.arange(len(log), dtype=np.int32), np.int32(NONE))
-    keys = log.keys.copy()
-    for column in keys.T:  # A key on one event of a known case holds for the others.
-        of_case = np.full(log.cases.max(initial=NONE) + 2, NONE, np.int32)
-        tells = log.known & (column != NONE)
-        of_case[log.cases[tells]] = column[tells]
-        column[column == NONE] = of_case[log.cases[column == NONE]]
-    return Rules(anchors, previous, following, log.opens, log.closes, keys)
+    holders = np.where(log.known, len(log) + log.cases, np.arange(len(log))).astype(np.int32)
+    keys = np.full((len(log) + log.cases.max(initial=0) + 1, log.keys.shape[1]), NONE, np.int32)
+    np.maximum.at(keys, holders, log.keys)
+    return Rules(anchors, previous, following, log.opens, log.closes, holders, keys)
 
 
 def loose_ends(log: CaseLog, rules: Rules) -> tuple[Bools, Bools]:
@@ -86,5 +85,5 @@ def allows(rules: Rules, earlier: int, later: int) -> bool:
     return (
         not (rules.closes[earlier] or rules.opens[later])
         and anchors_allow(rules, earlier, later, rules.anchors[earlier], rules.anchors[later])
-        and keys_agree(rules.keys, earlier, later)
+        and keys_agree(rules.keys, rules.holders[earlier], rules.holders[later])
     )
