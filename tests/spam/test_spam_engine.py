@@ -76,9 +76,7 @@ def test_the_memory_finds_the_nearest_among_the_latest(monkeypatch):
         )
 
 
-@pytest.mark.parametrize("batch", [7, 1000])
-def test_each_message_joins_the_first_leader_near_it(monkeypatch, batch):
-    monkeypatch.setattr(campaigns, "_BATCH", batch)
+def test_each_message_joins_the_first_leader_near_it():
     random, texts, expected = Random(0), [b"a" * 40], []
     for _ in range(80):
         text = bytearray(random.choice(texts))
@@ -86,6 +84,14 @@ def test_each_message_joins_the_first_leader_near_it(monkeypatch, batch):
             text[at] = random.choice(b"abcdef")
         texts.append(bytes(text))
     for text in texts:
-        near = (at for at in sorted(set(expected)) if Levenshtein.distance(text, texts[at]) <= 8)
+        near = (at for at in sorted(set(expected)) if Levenshtein.distance(text, texts[at]) <= 6)
         expected.append(next(near, len(expected)))
     assert campaigns.leaders([*texts, b"ok", b"ok"]).tolist() == [*expected, 81, 82]
+
+
+def test_a_large_mailbox_gets_the_same_campaigns(monkeypatch):
+    random = Random(0)
+    texts = [random.randbytes(random.randrange(40, 1000)) for _ in range(200)]
+    texts += [text[: len(text) * 9 // 10] for text in texts[:50]] + [texts[60]] * 5000
+    monkeypatch.setattr(campaigns, "MOST_EXACT", 100)
+    assert campaigns.leaders(texts).tolist() == [*range(200), *range(50), *[60] * 5000]

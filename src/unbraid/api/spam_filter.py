@@ -173,7 +173,7 @@ def campaigns(
     """Group the near-equal messages of a path or a list. It needs no training.
 
     Args:
-        min_similarity: To a campaign's first message, over the folded text's start; 0.8 if unset.
+        min_similarity: To a campaign's first message, over the folded text's start; 0.85 if unset.
 
     Returns:
         `message`, `subject`, `sender`, `message_id` and `campaign`: 0 for the largest, and null
@@ -209,7 +209,8 @@ def _campaigns(
         from unbraid.spam.campaigns import MIN_SIMILARITY, campaign_numbers, leaders
 
         least = MIN_SIMILARITY if min_similarity is None else min_similarity
-        numbers = campaign_numbers(leaders(excerpts, least, workers, progress))
+        progress("Finding campaigns", 0, None)
+        numbers = campaign_numbers(leaders(excerpts, least, workers))
     return pl.Series("campaign", numbers).replace(-1, None)
 
 

@@ -15,7 +15,7 @@ Sequences = Annotated[
     Path, Parameter(allow_leading_hyphen=True, help="A FASTA or GenBank file, or - for stdin.")
 ]
 _OUTPUT = Parameter(name=["--output", "-o"], group=OUTPUT, allow_leading_hyphen=True)
-_FEW_GENES = 100
+_FEW_GENES = 50
 
 
 @genes.command(sort_key=0)
@@ -81,8 +81,7 @@ def find(
 
     Args:
         model: The file that unbraid genes learn saved.
-        output: Write the genes: .gff3, .bed, a table of exons (.csv, .jsonl, .parquet), or - for
-            GFF3 on stdout.
+        output: A .gff3, .bed, .csv, .jsonl or .parquet file, or - for GFF3 on stdout.
         strand: The strands to search.
     """
     from unbraid.api.load import load

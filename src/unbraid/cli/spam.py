@@ -122,7 +122,7 @@ def score(
 def campaigns(
     *paths: Mailboxes,
     output: Output = None,
-    min_similarity: float = 0.8,
+    min_similarity: float = 0.85,
     text: Text = None,
     seed: Seed = 0,
     common: Common = COMMON,

@@ -7,53 +7,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from unbraid.core.arrays import Ints
-from unbraid.core.progress import Progress, silent
-from unbraid.core.workers import chunks
-from unbraid.similarity.collection import Collection
-from unbraid.similarity.corpus import Corpus
+from unbraid.core.workers import worker_count
+from unbraid.similarity import minhash
 from unbraid.similarity.cutoff import Cutoff
+from unbraid.similarity.leaders import lead
 from unbraid.similarity.methods import Exact
-from unbraid.similarity.search import Search
+from unbraid.spam.features import EXCERPT_BYTES
 from unbraid.spam.slides import items_of
 
-MIN_SIMILARITY = 0.8
+MIN_SIMILARITY = 0.85
 # A shorter text, such as "Re: thanks", recurs without being bulk.
 _SHORTEST = 30
-# Messages meet one another only within a batch, so a flood never lists all its pairs.
-_BATCH = 1024
+# Exact grouping is quadratic. Past this many messages, MinHash first sets the lone ones aside.
+MOST_EXACT = 40_000
 
 
 def leaders(
-    excerpts: Sequence[bytes],
-    min_similarity: float = MIN_SIMILARITY,
-    workers: int | None = None,
-    progress: Progress = silent,
+    excerpts: Sequence[bytes], min_similarity: float = MIN_SIMILARITY, workers: int | None = None
 ) -> Ints:
     """For each message the earliest leader that it is similar to. One with none is a leader."""
     cutoff, leader_of = Cutoff.of(None, min_similarity), np.arange(len(excerpts))
-    known, places = Collection(Corpus(items_of([]))), list[int]()
-    long_enough = np.flatnonzero([len(excerpt) >= _SHORTEST for excerpt in excerpts])
-    for part in chunks(len(long_enough), _BATCH):
-        rows = long_enough[part]
-        for table in known.matches(
-            items_of([excerpts[r] for r in rows]), cutoff, Exact(), None, workers
-        ):
-            for query, match in table.select("query", "match").reverse().iter_rows():
-                leader_of[rows[query]] = places[match]
-        rows = rows[leader_of[rows] == rows]
-        items = items_of([excerpts[row] for row in rows])
-        for pairs in Search(Corpus(items), items, cutoff, Exact(), later_only=True).blocks(
-            None, workers
-        ):
-            for first, second in zip(
-                rows[pairs.left].tolist(), rows[pairs.right].tolist(), strict=True
-            ):
-                if leader_of[first] == first and leader_of[second] == second:
-                    leader_of[second] = first
-        rows = rows[leader_of[rows] == rows]
-        known.add(items_of([excerpts[row] for row in rows]))
-        places += rows.tolist()
-        progress("Finding campaigns", part.stop, len(long_enough))
+    rows = np.flatnonzero([len(excerpt) >= _SHORTEST for excerpt in excerpts])
+    if len(rows) > MOST_EXACT and (scheme := minhash.Scheme.of(cutoff, EXCERPT_BYTES, seed=0)):
+        items = items_of([excerpts[row] for row in rows.tolist()])
+        roots = minhash.link(minhash.sign(items, scheme), range(minhash.ORDERINGS), scheme)
+        is_short = cutoff.shortest_match(items.lengths) < minhash.SHORTEST
+        rows = rows[(np.bincount(roots)[roots] > 1) | is_short]
+    if len(rows):
+        items = items_of([excerpts[row] for row in rows.tolist()])
+        pairs = lead(items, cutoff, Exact(), worker_count(workers))
+        leader_of[rows[pairs.right]] = rows[pairs.left]
     return leader_of
 
 
