@@ -61,7 +61,9 @@ class ChunkFilter(Filter):
         """None where the edits are too dense, or the items too long, for chunks to tell."""
         length = shelf.symbols // len(shelf)
         size = int(length / (_CHUNKS_PER_EDIT * max(cutoff.budget(length), 1)))
-        return min(size, _LONGEST_CHUNK) if size >= _SHORTEST_CHUNK and length < _MOST_ROWS else None
+        return (
+            min(size, _LONGEST_CHUNK) if size >= _SHORTEST_CHUNK and length < _MOST_ROWS else None
+        )
 
     @classmethod
     def build(cls, shelf: Shelf, chunk_size: int, workers: int | None = 1) -> ChunkFilter:
@@ -111,7 +113,9 @@ def _mark(items: Packed, members: Codes, size: int, tile: Codes) -> None:
 
 
 @kernel
-def _cut(queries: Packed, rows: Codes, size: int, row_count: int, places: Ints, slots: Slots) -> None:
+def _cut(
+    queries: Packed, rows: Codes, size: int, row_count: int, places: Ints, slots: Slots
+) -> None:
     for query in range(len(rows)):
         start, length = span(queries, rows[query])
         for chunk in range(length // size):
@@ -203,7 +207,10 @@ def _sift(
                             member = base + 32 * lane + trailing_zeros(columns)
                             columns &= columns - 1
                             if first <= member < end and members[member] >= queries[query, 1]:
-                                pairs[0, count], pairs[1, count] = queries[query, 0], members[member]
+                                pairs[0, count], pairs[1, count] = (
+                                    queries[query, 0],
+                                    members[member],
+                                )
                                 count += 1
             query += 1
         tile, query = tile + 1, 0

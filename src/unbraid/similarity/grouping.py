@@ -60,7 +60,9 @@ class Rows:
         return Rows(self.positions[rows], self.lengths[rows])
 
     def __add__(self, other: Rows) -> Rows:
-        return Rows(np.append(self.positions, other.positions), np.append(self.lengths, other.lengths))
+        return Rows(
+            np.append(self.positions, other.positions), np.append(self.lengths, other.lengths)
+        )
 
     @property
     def sizes(self) -> Codes:

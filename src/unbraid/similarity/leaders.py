@@ -117,7 +117,9 @@ def lead(items: Items, cutoff: Cutoff, method: Method, workers: int = 1) -> Pair
     size = _LARGEST_BATCH
     while len(waiting):
         batches = np.array_split(waiting[: size * workers], min(workers, len(waiting)))
-        found = list(ordered_map(lambda rows: finder.candidates(items, rows, True), batches, workers))
+        found = list(
+            ordered_map(lambda rows: finder.candidates(items, rows, True), batches, workers)
+        )
         listed = [part for part in found if part is not None]
         if len(listed) < len(found):
             size = max(min(size, len(waiting)) // 8, 1)

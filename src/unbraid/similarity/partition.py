@@ -32,7 +32,7 @@ from unbraid.similarity.vectors import POSTINGS_AT_ONCE, keep_close
 _POSTINGS_PER_PROBE = 16
 # Queries go through each step in groups, so that this many cache misses overlap.
 _PROBES_IN_FLIGHT = 96
-_READ_AHEAD = 64  # Postings, in a long bucket.
+_READ_AHEAD = 128  # Postings, in a long bucket.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +55,11 @@ class Partition(Filter):
             keys=np.empty((rows, 2), np.int64),
             probes=np.empty((rows, 4), np.int64),
             ends=np.empty(_PROBES_IN_FLIGHT + 1, np.int64),
+            kept=np.empty(most_postings + POSTINGS_AT_ONCE, np.int32),
             seen=np.zeros(256, np.uint8),
             proposed=np.zeros(len(self.shelf.items) // 64 + 1, np.int64),
         )
-        pairs = np.empty((2, PAIRS_AT_ONCE + most_postings + POSTINGS_AT_ONCE), np.int32)
+        pairs = np.empty((2, PAIRS_AT_ONCE + most_postings + 1), np.int32)
         done = 0
         while done < len(batch.rows):
             done, count = _probe(queries.packed, batch, done, self.postings, cutoff, scratch, pairs)
@@ -83,6 +84,7 @@ class _Scratch(NamedTuple):
         keys: For each substring of each query in flight: its key and its bucket.
         probes: For each bucket to sift: start, end, mark and the most differing bits.
         ends: For each query in flight, where its probes end.
+        kept: The items that pass for one query, some more than once.
         seen: How often each symbol has occurred; all zero between items.
         proposed: One bit per item; all zero between queries.
     """
@@ -92,6 +94,7 @@ class _Scratch(NamedTuple):
     keys: Ints
     probes: Ints
     ends: Ints
+    kept: Codes
     seen: Bytes
     proposed: Ints
 
@@ -195,8 +198,9 @@ def _list_probes(
 
 
 @inlined
-def _sift(postings: Postings, probes: Ints, floor: int, kept: Codes, count: int) -> int:
-    """Add the items that pass in these buckets to `kept[:count]`; returns the new count."""
+def _sift(postings: Postings, probes: Ints, floor: int, kept: Codes) -> int:
+    """Write the items that pass in these buckets to `kept`, and return their number."""
+    count = 0
     entries, item_mask = postings.entries, (1 << bits_of_item(postings)) - 1
     for probe in range(len(probes)):
         begin, end = probes[probe, 0], probes[probe, 1]
@@ -214,18 +218,19 @@ def _sift(postings: Postings, probes: Ints, floor: int, kept: Codes, count: int)
 
 
 @inlined
-def _drop_repeats(
-    query: int, pairs: Codes, first: int, end: int, proposed: Ints, last_item: int
+def _pair_up(
+    query: int, kept: Codes, last_item: int, proposed: Ints, pairs: Codes, first: int
 ) -> int:
-    """Keep one of each item in `pairs[1, first:end]`, pair it with the query; the new end."""
+    """Add the query with each distinct kept item to `pairs[:, :first]`; returns the new count."""
     count = first
-    for index in range(unsigned(first), unsigned(end)):
-        item = min(pairs[1, index], last_item)  # Only a forged index holds a greater one.
+    for index in range(len(kept)):
+        item = min(kept[index], last_item)  # Only a forged index holds a greater one.
         word = proposed[unsigned(item >> 6)]
         proposed[unsigned(item >> 6)] = word | (1 << (item & 63))
-        pairs[0, unsigned(count)], pairs[1, unsigned(count)] = query, item
+        pairs[1, unsigned(count)] = item
         count += 1 - ((word >> (item & 63)) & 1)
     for index in range(unsigned(first), unsigned(count)):
+        pairs[0, index] = query
         proposed[unsigned(pairs[1, index] >> 6)] = 0
     return count
 
@@ -266,9 +271,9 @@ def _probe(
         for index in range(group):
             if count < PAIRS_AT_ONCE:
                 probes = scratch.probes[ends[index] : ends[index + 1]]
-                end = _sift(postings, probes, batch.floors[done], pairs[1], count)
-                count = _drop_repeats(
-                    rows[done], pairs, count, end, scratch.proposed, postings.item_count - 1
+                kept = scratch.kept[: _sift(postings, probes, batch.floors[done], scratch.kept)]
+                count = _pair_up(
+                    rows[done], kept, postings.item_count - 1, scratch.proposed, pairs, count
                 )
                 done += 1
     return done, count
