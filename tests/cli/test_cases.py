@@ -86,3 +86,25 @@ def test_xes_gets_the_standard_keys_and_fills_in_like_any_table():
     }
     assert run(["cases", "in.csv", "--examples", "out.xes", "-o", "again.csv"]) == 0
     assert ub.read_events("again.csv")["case"][-3:].to_list() == ["3", "unbraid-1", "unbraid-1"]
+
+
+def test_json_records_keep_their_own_text():
+    rows = ['{"event":"a", "case":7, "x":{"case":[1.50]}}', '{"event":"b","case":7}']
+    rows += ['{"x": "\\"case\\": }", "event": "a"}', '{"case" : null, "event": "b"}']
+    Path("in.jsonl").write_text("\r\n".join(rows))
+    assert run(["cases", "in.jsonl", "-o", "out.jsonl"]) == 0
+    lines = [
+        line.split(',"confidence":')[0] + "}" for line in Path("out.jsonl").read_text().splitlines()
+    ]
+    assert lines == [*rows[:2], rows[2][:-1] + ',"case":8}', rows[3].replace("null", "8")]
+
+
+def test_xes_names_its_own_events_and_their_lifecycle(capsys):
+    events = "".join(
+        f'<event><string key="concept:name" value="call"/><string key="Activity" value="x"/>'
+        f'<string key="lifecycle:transition" value="{step}"/></event>'
+        for step in ("start", "complete")
+    )
+    Path("in.xes").write_text(f"<log>{f'<trace>{events}</trace>' * 3}{events * 2}</log>")
+    assert run(["cases", "in.xes", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["new_cases"] == 2

@@ -206,13 +206,15 @@ class CaseInput:
 
 def case_column(source: EventInput, case: str | None, *, is_needed: bool) -> str | None:
     """The column of ids. Unless one is needed, `case` may also name a column to add."""
-    columns = source.table.columns
+    columns = source.table.empty().columns  # In JSON Lines, a key may first appear late.
     try:
         found = pick_column(columns, "case", case) if columns else case
     except UsageError:
-        if is_needed:
-            raise
-        return case
+        if not is_needed:
+            return case
+        if source.is_plain_text:
+            raise UsageError("Plain text has no column of ids; pass --case-pattern.") from None
+        raise
     if found is not None and found in (source.column, source.time):
         raise UsageError(
             f"{found!r} cannot hold both cases and events or times; pick those with --event,"

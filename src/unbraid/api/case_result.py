@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +17,11 @@ import polars as pl
 from unbraid.api.case_input import CaseInput
 from unbraid.api.case_model import CaseModel
 from unbraid.core.arrays import Codes, Floats
+from unbraid.io.columns import free_name
 from unbraid.io.extensions import table_format
+from unbraid.io.json_lines import JsonBlock
+from unbraid.io.json_members import appended, with_member
+from unbraid.io.output_file import writing
 from unbraid.io.writers import beside, write_table
 from unbraid.io.xes_writer import CASE, NAME, RESOURCE, TIME, write_xes
 from unbraid.linking.log import NONE
@@ -83,8 +90,12 @@ class CasesResult:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write `to_frame` as CSV, JSON Lines, Parquet or XES, by the path's extension."""
-        if table_format(Path(path)) == "xes":
+        format, table = table_format(Path(path)), self._input.source.table
+        if format == "xes":
             write_xes(self._with_standard_keys()[self._input.order], Path(path))
+        elif format == table.format == "jsonl":
+            with writing(Path(path)) as stream:
+                stream.writelines(f"{record}\n".encode() for record in self._json_records())
         else:
             write_table(self.to_frame(), Path(path))
 
@@ -123,6 +134,19 @@ class CasesResult:
         numbers = np.empty(len(self._input.order), np.int32)
         numbers[self._input.order] = self._recovery.cases
         return numbers
+
+    def _json_records(self) -> Iterator[str]:
+        """The input's own text, so that nested values and the spelling of numbers survive."""
+        input = self._input
+        name = json.dumps(free_name("confidence", input.frame.columns))
+        blocks = (block for block in input.source.table.blocks() if isinstance(block, JsonBlock))
+        records = chain.from_iterable(block.objects() for block in blocks)
+        is_new = (input.known == NONE) | bool(input.pattern)
+        rows = zip(records, is_new.tolist(), self.cases, self.confidence.tolist(), strict=True)
+        for record, needs_case, case, confidence in rows:
+            if needs_case:
+                record = with_member(record, input.case, json.dumps(case, ensure_ascii=False))
+            yield appended(record, f"{name}:{confidence}")
 
     def _with_standard_keys(self) -> pl.DataFrame:
         """The frame, with cases, events, times and resources under their names in XES."""

@@ -89,7 +89,7 @@ def cases(
     def read(source: Any, format: str | None, needs_ids: bool) -> CaseInput:
         opened = EventInput.open(source, format=format, **reading)
         column = case_column(opened, case, is_needed=needs_ids and not case_pattern)
-        if case_pattern and column in opened.table.columns:
+        if case_pattern and column in opened.table.empty().columns:
             if case:
                 raise UsageError(
                     f"{column!r} exists; with --case-pattern, --case names a new column."
@@ -131,15 +131,20 @@ def _learn(
     timed = teacher.times is not None and input.times is not None
     log = teacher.log(columns, hints, timed) if len(teacher.codes) else None
     if log is None or not can_teach(log):
-        name = teacher.source.table.name
-        lack = "No two rows" if (teacher.known != NONE).any() else "No rows"
-        raise InputError(
-            f"{lack} of {name} have {'the same' if 'two' in lack else 'a'} case id, and guessing"
-            " without help chains cases wrongly. Say where the ids are (--case or --case-pattern),"
-            " give a log that has them (--examples or --model), or name the events that start a"
-            " case (--start)."
-        )
+        raise InputError(_what_is_needed(teacher))
     return CaseModel(study(log, least, effort), columns, hints, teacher.has_messages, timed), log
+
+
+def _what_is_needed(teacher: CaseInput) -> str:
+    name = teacher.source.table.name
+    lack = f"No rows of {name} " + ("match --case-pattern" if teacher.pattern else "have a case id")
+    if (teacher.known != NONE).any():
+        lack = f"No two rows of {name} have the same case id"
+    return (
+        f"{lack}, and guessing without help chains cases wrongly. Say where the ids are (--case or"
+        " --case-pattern), give a log that has them (--examples or --model), or name the events"
+        " that start a case (--start)."
+    )
 
 
 def _check(

@@ -126,7 +126,7 @@ def _details(summary: Mapping[str, Any]) -> Iterator[RenderableType]:
     from rich.table import Table
 
     if summary["loose_ends"]:
-        yield f"{summary['loose_ends']:,} of the new cases probably continue an earlier one."
+        yield f"New cases that are probably pieces of earlier ones: {summary['loose_ends']:,}."
     if trial := summary["trial"]:
         rule = trial["timeout_rule"]
         name = f"same {harmless(rule['field'], 30)}" if rule["field"] else "any event"

@@ -10,7 +10,8 @@ from unbraid.core.errors import InputError, UsageError
 _USUAL_NAMES = {
     "event": (
         "event",
-        "symbol activity conceptname eventtype eventname eventid eventcode",
+        "conceptname",
+        "symbol activity eventtype eventname eventid eventcode",
         "template eventtemplate",
         "action command cmd syscall operation",
     ),

@@ -87,8 +87,10 @@ def _typed(column: pl.Series, tag: str) -> pl.Series:
 
 
 class _Reader:
-    """Attributes:
-    tags: For each key, the name of its element, such as `int`; `string` if that varies.
+    """Turns the parser's calls into rows.
+
+    Attributes:
+        tags: For each key, the name of its element, such as `int`; `string` if that varies.
     """
 
     def __init__(self, file: InputFile) -> None:

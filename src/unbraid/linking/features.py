@@ -98,9 +98,11 @@ def describe(
     first, second = scene.types[earlier], scene.types[later]
     both = first << 16 | second
     fine_gap = _size(((scene.times[later] - scene.times[earlier]) / 1000 + 1) ** 2)
-    gap, rough_gap = (fine_gap + 1) // 3, (fine_gap + 5) // 8
+    gap, rough_gap = (fine_gap + 1) // 3, (fine_gap + 5) // 8  # In steps of 1.4, 2.8 and 16 times.
     distance = _size(later - earlier)
-    at, shared, slots = _describe_values(scene, scratch, earlier, later, both, gap, facts, at)
+    slots = _match(scene, scratch, earlier, later)
+    at, shared = _describe_fields(scene, scratch, earlier, later, gap, facts, at)
+    at = _describe_cells(scene, earlier, later, gap, facts, at)
     hour, later_hour = scene.times[earlier] // _HOUR, scene.times[later] // _HOUR
     days = min(later_hour // 24 - hour // 24, 8)
     for fact in (
@@ -154,6 +156,7 @@ def _describe_chains(
     start, end = past[earlier, FAR_END], future[later, FAR_END]
     pace = _size((times[earlier] - times[previous]) / 1000) // 2 if previous != NONE else NONE
     next_pace = _size((times[following] - times[later]) / 1000) // 2 if following != NONE else NONE
+    turn, older, newer = place >> 16, place >> 8 & 255, place & 255
     age = _size(((times[later] - times[start]) / 1000) ** 2)
     for fact in (
         _fact(20, both, before, 0),
@@ -177,13 +180,13 @@ def _describe_chains(
         _fact(38, both, to_come, gap),
         _fact(39, first, before, 0),
         _fact(40, second, after, 0),
-        _fact(41, both, before, place >> 8 & 255),
-        _fact(42, both, before, place & 255),
-        _fact(43, both, before, place >> 1 & 0x7F7F),
-        _fact(44, place >> 8 & 255, 0, 0),
-        _fact(45, place & 255, 0, 0),
-        _fact(46, both, before, place >> 16),
-        _fact(47, place >> 16, 0, 0),
+        _fact(41, both, before, older),
+        _fact(42, both, before, newer),
+        _fact(43, both, before, older // 2 << 8 | newer // 2),
+        _fact(44, older, 0, 0),
+        _fact(45, newer, 0, 0),
+        _fact(46, both, before, turn),
+        _fact(47, turn, 0, 0),
     ):
         facts[at] = fact
         at += 1
@@ -191,52 +194,44 @@ def _describe_chains(
 
 
 @inlined
-def _describe_values(
-    scene: Scene,
-    scratch: Scratch,
-    earlier: int,
-    later: int,
-    both: int,
-    gap: int,
-    facts: Codes,
-    at: int,
-) -> tuple[int, int, int]:
-    """Also returns a digest of how all fields compare, and which of the later slots are shared."""
-    past, future, matches = scene.past, scene.future, scratch.matches
-    slots = _match(scene, scratch, earlier, later)
-    fields, field, shared = past.facts[earlier, FIELDS] | future.facts[later, FIELDS], 0, 0
-    while fields >> field:
-        if fields >> field & 1:
-            level, crowd, between = matches[field, 0], matches[field, 1], matches[field, 2]
-            matches[field, 0] = matches[field, 1] = matches[field, 2] = 0
-            state = 16 * level + 4 * _holds(past, earlier, field) + _holds(future, later, field)
-            state = state * MAX_FIELDS + field
-            if level or (_holds(past, earlier, field) and _holds(future, later, field)):
-                shared = (shared + 2 * field + (level > 0) + 1) * _STIR
-            for fact in (
-                _fact(
-                    50,
-                    field,
-                    level > 0,
-                    _holds(past, earlier, field) * _holds(future, later, field) > 0,
-                ),
-                _fact(51, state, crowd, 0),
-                _fact(52, state, between, 0),
-                _fact(53, state, gap, 0),
-                _fact(54, state, both, 0),
-                _fact(55, state, both, between + 1),
-                _fact(56, state, scene.types[earlier], 0),
-                _fact(57, state, scene.types[later], 0),
-            ):
-                facts[at] = fact
-                at += 1
-        field += 1
+def _describe_fields(
+    scene: Scene, scratch: Scratch, earlier: int, later: int, gap: int, facts: Codes, at: int
+) -> tuple[int, int]:
+    """Use up the notes of `_match`. Also returns a digest of which fields agree or differ."""
+    first, second, matches = scene.types[earlier], scene.types[later], scratch.matches
+    fields = scene.past.facts[earlier, FIELDS] | scene.future.facts[later, FIELDS]
+    both, digest = first << 16 | second, 0
+    for field in range(_size(fields)):
+        if not fields >> field & 1:
+            continue
+        level, crowd, between = matches[field, 0], matches[field, 1], matches[field, 2]
+        matches[field, 0] = matches[field, 1] = matches[field, 2] = 0
+        behind, ahead = _holds(scene.past, earlier, field), _holds(scene.future, later, field)
+        state = (16 * level + 4 * behind + ahead) * MAX_FIELDS + field
+        if behind and ahead:
+            digest = (digest + 2 * field + (level > 0) + 1) * _STIR
+        for fact in (
+            _fact(50, field, level > 0, behind * ahead > 0),
+            _fact(51, state, crowd, 0),
+            _fact(52, state, between, 0),
+            _fact(53, state, gap, 0),
+            _fact(54, state, both, 0),
+            _fact(55, state, both, between + 1),
+            _fact(56, state, first, 0),
+            _fact(57, state, second, 0),
+        ):
+            facts[at] = fact
+            at += 1
+    return at, digest
+
+
+@inlined
+def _describe_cells(scene: Scene, earlier: int, later: int, gap: int, facts: Codes, at: int) -> int:
+    """Facts about particular values, such as who hands work to whom."""
+    both = scene.types[earlier] << 16 | scene.types[later]
     for column in range(scene.columns):
-        one, other = past.values[earlier, column], future.values[later, column]
-        one, other = (
-            scene.names[one] if one != NONE else 1,
-            scene.names[other] if other != NONE else 1,
-        )
+        one = _name(scene, scene.past.values[earlier, column])
+        other = _name(scene, scene.future.values[later, column])
         for fact in (
             _fact(60, column, one, other),
             _fact(61, column, both, one),
@@ -245,12 +240,20 @@ def _describe_values(
         ):
             facts[at] = fact
             at += 1
-    return at, shared, slots
+    return at
+
+
+@inlined
+def _name(scene: Scene, value: int) -> int:
+    return int(scene.names[value]) if value != NONE else 1
 
 
 @inlined
 def _match(scene: Scene, scratch: Scratch, earlier: int, later: int) -> int:
-    """Note each field's best shared value: where it is, its crowd and its uses in between."""
+    """Note each field's best shared value: where it is, its crowd and its uses in between.
+
+    Returns the set of the later event's slots whose values are shared.
+    """
     own, matches, slots = scene.turns.shape[1], scratch.matches, 0
     for slot in range(scene.past.values.shape[1]):
         value = scene.past.values[earlier, slot]

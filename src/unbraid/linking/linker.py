@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.core.arrays import Floats
+from unbraid.core.arrays import Codes, Floats
 from unbraid.core.errors import ModelFileError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.progress import Progress, silent
+from unbraid.linking.candidates import Pairs
 from unbraid.linking.crowding import with_crowds
 from unbraid.linking.event_types import MAX_TYPES, RARE, EventTypes
 from unbraid.linking.features import TABLE_BITS, VERSION
@@ -64,25 +65,25 @@ class Linker:
         for number in range(len(REACHES)):
             effort.progress(stage, number, len(REACHES))
             current = Round(log, types, known.follows, current)
-            work = current.pairs, current.beliefs
             table = tables[-1].copy() if tables else blank_table()
             if tables:
-                weigh(current.scene, *work, table, effort.workers)
-                current.settle()
+                _apply(table, current, effort)
             for _ in range(visits):
                 disguised = np.where(random.random(len(log)) < _DISGUISED, np.int32(RARE), types)
                 scene = current.scene._replace(types=disguised)
-                visit(scene, *work, table, random.permutation(len(log)), truth)
+                visit(
+                    scene,
+                    current.pairs,
+                    current.beliefs,
+                    table,
+                    random.permutation(len(log)),
+                    truth,
+                )
             tables.append(table)
             if number + 1 < len(REACHES):
-                weigh(current.scene, *work, table, effort.workers)
-                current.settle()
+                _apply(table, current, effort)
         assert current is not None
-        later, is_missed = current.pairs.later(), truth >= 0
-        is_missed[later[current.pairs.earlier == truth[later]]] = False
-        starts = np.bincount(types[truth == NONE], minlength=len(known.follows)) + 1
-        missed = np.bincount(types[is_missed], minlength=len(known.follows))
-        return cls(known, tables, starts / (starts + missed))
+        return cls(known, tables, _truly_starts(current.pairs, truth, types, len(known.follows)))
 
     def link(self, log: CaseLog, least: float, effort: Effort, stage: str = "Linking") -> Links:
         """Give every event a case, by links whose chance is `least` or more."""
@@ -90,8 +91,7 @@ class Linker:
         for number, table in enumerate(self.tables):
             effort.progress(stage, number, len(self.tables))
             current = Round(log, types, self.types.follows, current)
-            weigh(current.scene, current.pairs, current.beliefs, table, effort.workers)
-            current.settle()
+            _apply(table, current, effort)
         assert current is not None
         return links_of(log, current, least, self.truly_starts[types])
 
@@ -120,3 +120,15 @@ class Linker:
             table[facts, 0] = row
         truly_starts = file.array("truly_starts", np.float64, (count,), (0, 1))
         return cls(EventTypes(names, follows), tables, truly_starts)
+
+
+def _apply(table: Table, current: Round, effort: Effort) -> None:
+    weigh(current.scene, current.pairs, current.beliefs, table, effort.workers)
+    current.settle()
+
+
+def _truly_starts(pairs: Pairs, truth: Codes, types: Codes, type_count: int) -> Floats:
+    later, is_missed = pairs.later(), truth >= 0
+    is_missed[later[pairs.earlier == truth[later]]] = False
+    starts = np.bincount(types[truth == NONE], minlength=type_count) + 1
+    return starts / (starts + np.bincount(types[is_missed], minlength=type_count))

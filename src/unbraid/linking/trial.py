@@ -61,9 +61,9 @@ class Trial:
 
 
 def _scores(saved: dict[str, Any]) -> CaseScores:
-    links = (float(saved[name]) for name in ("link_f1", "link_precision", "link_recall"))
+    f1, precision, recall = (float(saved[f"link_{name}"]) for name in ("f1", "precision", "recall"))
     exact = None if saved["exact_cases"] is None else float(saved["exact_cases"])
-    return CaseScores(*links, exact_cases=exact)  # type: ignore[misc]
+    return CaseScores(f1, precision, recall, exact)
 
 
 def hide(log: CaseLog, scattered: bool, seed: int) -> tuple[CaseLog, Bools] | None:
