@@ -52,6 +52,10 @@ def test_states_join_exactly_when_the_frame_holds_and_no_stop_forms(seed):
             assert JOINS[mirrored.right_states[j], mirrored.left_states[i]] == expected
 
 
+def test_a_repeat_has_a_bounded_number_of_candidates():
+    assert 1000 < len(candidates("CAGGTC" * 1000)[0]) <= 13_000
+
+
 def random_exons(seed, count=13):
     random = np.random.default_rng(seed)
     starts = random.integers(0, 40, count) * 50

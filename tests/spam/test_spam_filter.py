@@ -3,6 +3,7 @@ import json
 import math
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -89,6 +90,7 @@ def test_a_saved_filter_goes_on_as_if_never_stopped(method, tmp_path):
     probes = [raw[:-9] for raw, _ in messages[::10]]
     assert resumed.score_all(probes).equals(straight.score_all(probes))
     assert resumed.describe() == straight.describe()
+    assert deepcopy(straight).score(probes[0]) == straight.score(probes[0])
 
 
 def test_a_full_language_model_still_scores(monkeypatch):
@@ -181,6 +183,7 @@ def test_nothing_to_score(unbraid):
         ("learn --spam model --ham mail/ham.mbox -o model", "also an input"),
         ("score missing --model model", "No such file"),
         ("score mail --model mail/ham.mbox", "not an unbraid model"),
+        ("score mail --model model --typo", "Unknown option"),
         ("score --model model", "Name the mail"),
     ],
 )

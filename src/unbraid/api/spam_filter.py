@@ -151,6 +151,9 @@ class SpamFilter:
         facts = {"method": self._classifier.method_name, "spam": spam, "ham": ham}
         return {"kind": "spam", **facts, "threshold": self.threshold()}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_file, (self._classifier.to_file(),)
+
     def __repr__(self) -> str:
         return "SpamFilter({method!r}, {spam:,} spam, {ham:,} ham)".format(**self.describe())
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 spam = App(name="spam", help="Learn to tell spam from wanted mail, and find bulk mail.")
 
 _SOURCES = "An mbox, a Maildir, a folder, one message, a table, or - for stdin."
-Mailboxes = Annotated[Path, Parameter(allow_leading_hyphen=True, help=_SOURCES)]
+Mailboxes = Annotated[Path, Parameter(help=_SOURCES)]
 Labeled = Annotated[tuple[Path, ...], Parameter(consume_multiple=True)]
 Text = Annotated[
     str | None, Parameter(group=INPUT, metavar="COLUMN", help="In a table, the column of bodies.")

@@ -28,8 +28,8 @@ from unbraid.genes.structure import Example
 
 # A site with a lower log likelihood ratio is dropped: most decoys, and under 1% of true sites.
 WEAKEST_SITE = -3.0
-# In a repeat with no stop codons, only so many donors are tried for each beginning.
-_MOST_DONORS = 100
+# Real DNA has far fewer candidates per base. In a repeat with more, the longest ones are dropped.
+_MOST_PER_BASE = 2
 _SHORTEST_EXON = 3
 # What is believed of each weight before fitting, and give or take how much, in the order of
 # `evidence`. With few genes these beliefs decide.
@@ -112,7 +112,9 @@ def pair_sites(dna: Bytes, triples: Words, sites: Sequence[Ints]) -> tuple[Exons
     stops = _next_stops(dna, codons, starts + -carried % 3)
 
     low = np.searchsorted(sites[DONOR], starts + _SHORTEST_EXON)
-    reached = (np.searchsorted(sites[DONOR], stops + 3) - low).clip(0, _MOST_DONORS)
+    reached = (np.searchsorted(sites[DONOR], stops + 3) - low).clip(0)
+    while reached.sum() > _MOST_PER_BASE * len(dna) + 1000:
+        reached = reached.clip(max=reached.max() // 2)
     spliced = np.repeat(np.arange(len(starts)), reached)
     donors = sites[DONOR][np.arange(len(spliced)) + (low + reached - np.cumsum(reached))[spliced]]
     tails = TAIL_STATES[(donors - frames[spliced]) % 3, triples[donors + (MARGIN - 1)]]
