@@ -14,6 +14,7 @@ from unbraid.api.coding import encode, record
 from unbraid.api.event_input import EventInput
 from unbraid.api.events import Rows
 from unbraid.api.load import load
+from unbraid.api.reports import check_report
 from unbraid.api.split import fit, require_no_fitting
 from unbraid.api.split_model import SplitModel
 from unbraid.api.split_outputs import Selection, SourceFolder
@@ -27,6 +28,7 @@ from unbraid.io.extensions import table_format
 from unbraid.io.output_file import STANDARD, check_outputs
 from unbraid.io.table import Block, threads_for
 from unbraid.io.writers import Rendered, beside, output_format, table_writer
+from unbraid.report.sketch import Sketch
 from unbraid.separation.fit import SplitOptions
 from unbraid.separation.labels import NO_SOURCE, Labels
 
@@ -56,10 +58,11 @@ class SplitJob:
     progress: Progress
     note: Callable[[str], None]
     warn: Callable[[str], None]
+    report: Path | None = None
 
     def run(self) -> dict[str, Any]:
         """Do the work, and return the summary."""
-        self._check()
+        self.check()
         model: SplitModel | None = load(self.model, "split") if self.model else None
         if model:
             require_no_fitting(self.options, model)
@@ -70,22 +73,31 @@ class SplitJob:
         folder = self._folder(input)
         if choices := input.choices():
             self.note(choices)
+        sketch = Sketch() if self.report else None
         if model:
-            summary = self._write(input, model, Tally(model), self._apply(input, model), folder)
+            labeled = self._apply(input, model, sketch)
+            summary = self._write(input, model, Tally(model), labeled, folder)
         else:
-            model, summary = self._learn(input, folder)
+            model, summary = self._learn(input, folder, sketch)
         if self.save:
             model.save(self.save)
+        if self.report and sketch:
+            from unbraid.api.split_report import SplitReport
+
+            self.progress("Drawing", 0, None)
+            SplitReport(model, summary, sketch).write(self.report, input.table.name)
         return summary
 
     @property
     def _wants_table(self) -> bool:
         return self.output is not None and not self.selection.groups
 
-    def _check(self) -> None:
+    def check(self) -> None:
+        """Refuse before any work what would fail after it."""
         if STANDARD in (self.save, self.model):
             raise UsageError("A model is a file; give --save or --model a file's name.")
         check_outputs([self.output, self.save], [self.path, self.model])
+        check_report(self.report, [self.output, self.save], [self.path, self.model])
         if self.output and self._wants_table:
             output_format(self.output)
 
@@ -103,7 +115,7 @@ class SplitJob:
         return folder
 
     def _learn(
-        self, input: EventInput, folder: SourceFolder | None
+        self, input: EventInput, folder: SourceFolder | None, sketch: Sketch | None
     ) -> tuple[SplitModel, dict[str, Any]]:
         rereads = bool(self.output or folder or self.selection.groups)
         if rereads:
@@ -112,11 +124,13 @@ class SplitJob:
         model = fit(recording, self.options, self.workers, self.progress)
         result = SplitResult(model, recording, input, self.workers)
         if not rereads:
-            return model, result.summary()
+            return model, result.tally(sketch).summary()
         tally = Tally(model, recording.wording)
-        return model, self._write(input, model, tally, result.blocks(self.progress), folder)
+        return model, self._write(input, model, tally, result.blocks(self.progress, sketch), folder)
 
-    def _apply(self, input: EventInput, model: SplitModel) -> Iterator[Labeled]:
+    def _apply(
+        self, input: EventInput, model: SplitModel, sketch: Sketch | None
+    ) -> Iterator[Labeled]:
         """Label in the one pass that reads the input."""
         waiting: deque[tuple[Block, Events]] = deque()
 
@@ -133,6 +147,8 @@ class SplitJob:
             if len(strays) and not has_warned:
                 self.warn(f"{block.place(int(strays[0]))} is the first that fits no known source.")
                 has_warned = True
+            if sketch:
+                sketch.add(events, labels.sources)
             yield block, events.codes, labels
 
     def _write(

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from unbraid.api.event_input import EventInput
 from unbraid.api.events import Rows, alongside
 from unbraid.api.recording import Recording
+from unbraid.api.reports import check_report
 from unbraid.api.split_model import SplitModel
 from unbraid.api.split_summary import Tally, finding
 from unbraid.api.vocabulary import column_of
@@ -20,7 +23,13 @@ from unbraid.core.arrays import Codes
 from unbraid.core.progress import Progress, silent
 from unbraid.io.table import Block
 from unbraid.io.writers import beside
+from unbraid.report.sketch import Sketch
 from unbraid.separation.labels import NO_SOURCE, Labels
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from unbraid.api.split_report import SplitReport
 
 NO_LABELS = Labels(np.empty(0, np.int16), np.empty(0, np.int16), np.empty(0, np.float32))
 
@@ -70,10 +79,23 @@ class SplitResult:
 
     def summary(self) -> dict[str, Any]:
         """What `unbraid split --json` prints: sources and workflows, with their typical lines."""
-        tally = Tally(self.model, self._recording.wording)
-        for codes, labels in self._parts():
-            tally.add(codes, labels)
-        return tally.summary()
+        return self.tally().summary()
+
+    def plot(self, width: float = 9.2) -> Figure:
+        """A Matplotlib figure, `width` inches wide: the mixed stream above each source's lane.
+
+        >>> import io, unbraid as ub
+        >>> result = ub.split(ub.datasets.mixture(5000, sources=2, symbols=10, seed=1).symbols)
+        >>> result.plot().savefig(io.BytesIO(), format="png")
+        """
+        from unbraid.report.drawing import plot
+
+        return plot(self._report.draw, width)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the page of `unbraid split --report`."""
+        check_report(path)
+        self._report.write(Path(path), self._input.table.name if self._input else "")
 
     def to_frame(self) -> pl.DataFrame:
         """The input's columns, then `source`, `workflow` and `confidence`."""
@@ -86,10 +108,19 @@ class SplitResult:
             rows = pl.concat([own.of(block, codes) for block, (codes,) in blocks] or [own.empty()])
         return beside(rows, label_columns(self._labels))
 
-    def blocks(self, progress: Progress = silent) -> Iterator[tuple[Block, Codes, Labels]]:
+    def tally(self, sketch: Sketch | None = None) -> Tally:
+        """Count the events in one pass. Here and in `blocks`, a `sketch` is shown them all."""
+        tally = Tally(self.model, self._recording.wording)
+        for codes, labels in self._parts(sketch):
+            tally.add(codes, labels)
+        return tally
+
+    def blocks(
+        self, progress: Progress = silent, sketch: Sketch | None = None
+    ) -> Iterator[tuple[Block, Codes, Labels]]:
         """Read the input again, giving each block of rows with its codes and labels."""
         assert self._input is not None
-        parts = ((codes, *_arrays(labels)) for codes, labels in self._parts())
+        parts = ((codes, *_arrays(labels)) for codes, labels in self._parts(sketch))
         for block, (codes, *arrays) in alongside(
             self._input.table.blocks(progress, "Writing"), parts
         ):
@@ -106,9 +137,22 @@ class SplitResult:
             lines.append(f"  source {source['source']}  {source['share']:6.1%}  {typical[:70]}")
         return "\n".join([*lines, "  ..."] if len(summary["sources"]) > 10 else lines)
 
-    def _parts(self) -> Iterator[tuple[NDArray[Any], Labels]]:
-        labels = self.model.engine.label(self._recording, workers=self._workers)
-        return zip((events.codes for events in self._recording), labels, strict=True)
+    def _repr_html_(self) -> str:
+        return self._report.cell()
+
+    def _parts(self, sketch: Sketch | None) -> Iterator[tuple[NDArray[Any], Labels]]:
+        labeled = self.model.engine.label(self._recording, workers=self._workers)
+        for events, labels in zip(self._recording, labeled, strict=True):
+            if sketch:
+                sketch.add(events, labels.sources)
+            yield events.codes, labels
+
+    @cached_property
+    def _report(self) -> SplitReport:
+        from unbraid.api.split_report import SplitReport
+
+        sketch = Sketch()
+        return SplitReport(self.model, self.tally(sketch).summary(), sketch)
 
     @cached_property
     def _labels(self) -> Labels:

@@ -17,7 +17,7 @@ _TYPICAL = 10
 _KEYS = {"source": pl.Int16, "workflow": pl.Int16, "code": pl.Int32}
 # Small blocks are counted several at a time, since each count has a fixed cost.
 _WAITING_BLOCKS, _WAITING_EVENTS = 16, 50_000
-_EVIDENCE = {
+EVIDENCE = {
     "order": "the order of events",
     "switching": "how the sources take turns",
     "gaps": "the time between events",
@@ -108,6 +108,6 @@ def finding(summary: Mapping[str, Any]) -> str:
         return f"No structure in {size}: nothing tells one source from another."
     if summary["verdict"] == "one source":
         return f"One source in {size}: no split has enough evidence."
-    *first, last = [_EVIDENCE.get(term, term) for term in summary["evidence"]] or [""]
+    *first, last = [EVIDENCE.get(term, term) for term in summary["evidence"]] or [""]
     terms = f"{', '.join(first)} and {last}" if first else last
     return f"{count} sources in {size}" + (f", told apart by {terms}." if terms else ".")

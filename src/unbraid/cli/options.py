@@ -29,6 +29,10 @@ Output = Annotated[
         help="Write the result table: .csv, .jsonl, .parquet, or - for CSV on stdout.",
     ),
 ]
+Report = Annotated[
+    Path | None,
+    Parameter(group=OUTPUT, metavar="PAGE.html", help="Write one page that shows the result."),
+]
 Seed = Annotated[int, Parameter(group=RUNNING, help="The same seed gives the same result.")]
 IdColumn = Annotated[str | None, _column("The column that names each record.")]
 TextColumn = Annotated[str | None, _column("The column of texts to compare.")]

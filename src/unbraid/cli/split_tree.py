@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 from rich.tree import Tree
 
-from unbraid.cli.terminal import counted, harmless
+from unbraid.core.phrases import counted, harmless, percent
 
 # Enough to recognize each source on one screen; --json has the rest.
 _SOURCES, _WORKFLOWS, _LINES = 20, 5, 3
@@ -28,7 +28,9 @@ def details(summary: Group) -> Iterator[RenderableType]:
         facts = f"{counted(source['events'], 'event')}, {counted(source['symbols'], noun)}"
         noise = ", in no order" if source["background"] else ""
         title = f"source {source['source']}"
-        tree = Tree(_line((title, "bold"), f"  {_percent(source)}  ", (facts + noise, "dim")))
+        tree = Tree(
+            _line((title, "bold"), f"  {percent(source['share'])}  ", (facts + noise, "dim"))
+        )
         if len(source["workflows"]) > 1:
             _add_workflows(tree, source, templated)
         else:
@@ -44,7 +46,7 @@ def _add_workflows(tree: Tree, source: Group, templated: bool) -> None:
     shown = workflows if len(workflows) <= _WORKFLOWS else workflows[: _WORKFLOWS - 1]
     for workflow in shown:
         name = f"{source['source']}.{workflow['workflow']}"
-        share = f" {_percent(workflow):>6}  "
+        share = f" {percent(workflow['share']):>6}  "
         tree.add(_line((f"{name:4}", "cyan"), share, _typical(workflow, templated)[0]))
     if rest := workflows[len(shown) :]:
         tree.add(_more(rest, "workflow"))
@@ -60,12 +62,8 @@ def _typical(group: Group, templated: bool) -> list[str]:
 
 
 def _more(groups: Sequence[Group], noun: str) -> Text:
-    share = _percent({"share": sum(group["share"] for group in groups)})
+    share = percent(sum(group["share"] for group in groups))
     return _line((f"{counted(len(groups), f'more {noun}')}, {share} in all", "dim"))
-
-
-def _percent(group: Group) -> str:
-    return "<0.1%" if 0 < group["share"] < 0.0005 else f"{group['share']:.1%}"
 
 
 def _line(*parts: str | tuple[str, str]) -> Text:

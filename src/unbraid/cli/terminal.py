@@ -11,28 +11,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from unbraid.cli.options import Common
 from unbraid.core.errors import UsageError
+from unbraid.core.phrases import counted as counted
+from unbraid.core.phrases import harmless as harmless
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
-
-
-def harmless(text: object, width: int | None = None) -> str:
-    r"""A user's text with its control codes spelled out, and cut to `width` characters.
-
-    >>> print(harmless("\x1b[2Jgone\n"))
-    \x1b[2Jgone\n
-    """
-    shown = "".join(
-        character if character.isprintable() else ascii(character)[1:-1]
-        for character in str(text)[: None if width is None else width + 1].replace("\t", " ")
-    )
-    return shown if width is None or len(shown) <= width else shown[: width - 1] + "…"
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 line`, `2,000 lines`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class Terminal:

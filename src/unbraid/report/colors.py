@@ -1,0 +1,8 @@
+"""The colors of every picture and page. None is ever the only sign of what it stands for."""
+
+# Okabe and Ito's palette (2008), which people with any common color blindness can tell apart.
+BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
+SKY, RED, YELLOW, BLACK = "#56b4e9", "#d55e00", "#f0e442", "#000000"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, BLACK, YELLOW)
+
+INK, MUTED, GRAY, RULE, WASH = "#1c2430", "#5b6675", "#9aa3af", "#d9dee5", "#f4f6f8"
