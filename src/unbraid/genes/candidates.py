@@ -34,7 +34,8 @@ _SHORTEST_EXON = 3
 # What is believed of each weight before fitting, and give or take how much, in the order of
 # `evidence`. With few genes these beliefs decide.
 PRIOR_WEIGHTS, PRIOR_SPREADS = np.array([
-    (2, 2), (0, 2), (0, 2), (-1, 2),  # Being an inner, first, last or single exon.
+    (2, 2), (0, 2), (0, 2),  # Being an inner, first or last exon.
+    (-1, 0.7),  # Being a whole gene. Training sets often leave those out on purpose.
     (1, 0.3), (1, 0.3), (1, 0.3), (0.5, 0.3),  # The start codon, acceptor, donor and stop codon.
     (0, 0.02), (0, 0.02), (0, 0.02),  # Strong splice sites may add less than their sum.
     (1, 0.3), (0, 2), (0, 0.5),  # Length.
