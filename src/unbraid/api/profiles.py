@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.api.profile_tables import Replays, identify_table, score_table
+from unbraid.api.reports import check_report
 from unbraid.api.session_input import REMEMBERED, Listener, Reading, SessionTable, read_sessions
 from unbraid.api.session_rule import NO_COLUMN, SessionRule
 from unbraid.api.session_symbols import EventNames
@@ -133,6 +134,7 @@ class Profiles:
         false_alarms: float = FALSE_ALARMS,
         adapt: bool = False,
         replay: bool = False,
+        report: str | os.PathLike[str] | None = None,
         workers: int | None = None,
         listener: Listener = _NOBODY_LISTENS,
         **options: Any,
@@ -143,8 +145,10 @@ class Profiles:
             false_alarms: The share of normal sessions that may raise an alarm.
             adapt: Learn from clearly normal sessions on the way. This changes these profiles.
             replay: Also raise an alarm for a near copy of one of the user's earlier sessions.
+            report: Also write this HTML page, which shows the scores and explains each alarm.
         """
         _check_rate(false_alarms)
+        check_report(report, inputs=[events])
         table, sessions = self._read(events, options, workers, listener)
         detector = self._detector
         _warn_if_few(len(detector.panels[detector.main_panel].normal), listener)
@@ -155,7 +159,13 @@ class Profiles:
             verdicts = self._adapt(table, sessions, false_alarms, listener)
         else:
             verdicts = detector.score(sessions, false_alarms)
-        return score_table(table, verdicts, self.users, replays, listener.progress)
+        result = score_table(table, verdicts, self.users, replays, listener.progress)
+        if report:
+            from unbraid.api.score_report import CrossTest, write_score_report
+
+            cross = CrossTest.of(self._detector, sessions, self.users)
+            write_score_report(report, result, table, verdicts, false_alarms, listener, cross)
+        return result
 
     def identify(
         self,
@@ -306,6 +316,7 @@ def score(
     *,
     false_alarms: float = FALSE_ALARMS,
     replay: bool = False,
+    report: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     listener: Listener = _NOBODY_LISTENS,
     **options: Any,
@@ -315,6 +326,7 @@ def score(
     It takes the options of `Profiles.learn`, and returns the table of `Profiles.score`.
     """
     _check_rate(false_alarms)
+    check_report(report, inputs=[events])
     choices = _take_choices(options)
     table = read_sessions(events, options, None, workers, listener)
     users = users_of(table)
@@ -325,7 +337,12 @@ def score(
         verdicts = trainer.find_odd(sessions, false_alarms)
     nothing = sessions.take(np.empty(0, np.int64))
     replays = _replays(nothing, table.ids[:0], table, users, workers) if replay else None
-    return score_table(table, verdicts, list(users), replays, listener.progress)
+    result = score_table(table, verdicts, list(users), replays, listener.progress)
+    if report:
+        from unbraid.api.score_report import write_score_report
+
+        write_score_report(report, result, table, verdicts, false_alarms, listener)
+    return result
 
 
 def _take_choices(options: dict[str, Any]) -> ProfileOptions:

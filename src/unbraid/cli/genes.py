@@ -9,7 +9,11 @@ from unbraid.cli.options import COMMON, OUTPUT, Common, Seed
 from unbraid.cli.terminal import Terminal, counted
 from unbraid.core.errors import UsageError
 
-genes = App(name="genes", help="Learn from known genes, and find the coding regions of DNA.")
+genes = App(
+    name="genes",
+    help="Learn from known genes, and find the coding regions of DNA."
+    "\n\nExample: unbraid genes find contigs.fa --model species.model -o genes.gff3",
+)
 
 Sequences = Annotated[
     Path, Parameter(allow_leading_hyphen=True, help="A FASTA or GenBank file, or - for stdin.")

@@ -47,8 +47,8 @@ class Common:
         str | None,
         Parameter(
             group=INPUT,
-            help="log, lines, csv, tsv, jsonl, parquet or xes; for sequences also fasta or fastq."
-            " Default: by extension.",
+            help="log, lines, csv, tsv, jsonl, parquet or xes; for sequences also fasta, fastq or"
+            " genbank; for mail, mbox or eml. Default: by extension.",
         ),
     ] = None
     encoding: Annotated[

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
     from unbraid.api.mail_input import Mail
 
-spam = App(name="spam", help="Learn to tell spam from wanted mail, and find bulk mail.")
+spam = App(
+    name="spam",
+    help="Learn to tell spam from wanted mail, and find bulk mail."
+    "\n\nExample: unbraid spam score Inbox.mbox --model mail.model",
+)
 
 _SOURCES = "An mbox, a Maildir, a folder, one message, a table, or - for stdin."
 Mailboxes = Annotated[Path, Parameter(help=_SOURCES)]

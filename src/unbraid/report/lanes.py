@@ -12,8 +12,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from unbraid.core.phrases import counted, percent
+from unbraid.report.bars import activity_axis, draw_stack, label_activity
 from unbraid.report.colors import GRAY, INK, MUTED, PALETTE, RULE
-from unbraid.report.drawing import FONT_SIZE, TimeAxis, is_narrow, lettered, tidy
+from unbraid.report.drawing import FONT_SIZE, is_narrow, lettered, tidy
 from unbraid.report.sketch import LANES, OTHERS, UNKNOWN, Activity, Sketch, Stretch
 
 LANE_COLORS = (*PALETTE, GRAY, RULE)
@@ -79,11 +80,8 @@ def _name_lanes(axes: Axes, names: list[str]) -> None:
 def _draw_whole(axes: Axes, activity: Activity, lanes: list[_Lane], narrow: bool) -> None:
     """Each lane is scaled to its own peak, or a small source would not show."""
     tidy(axes, f"All {counted(int(activity.counts.sum()) + activity.left_out, 'event')}")
-    time = TimeAxis(activity.start, activity.edges[-1], None if activity.timed else "position")
-    edges, counts = time.place(activity.edges), activity.counts
-    stacked = np.cumsum(counts, axis=0) * _MIXED_BAR / counts.sum(axis=0).max()
-    for lane in reversed(lanes):  # Each hides part of the one before, which leaves no seams.
-        axes.stairs(stacked[lane.number], edges, fill=True, color=LANE_COLORS[lane.number], lw=0)
+    edges, counts = activity_axis(activity).place(activity.edges), activity.counts
+    draw_stack(axes, edges, counts, LANE_COLORS, _MIXED_BAR)
     for row, lane in enumerate(lanes, 1):
         own = counts[lane.number]
         heights = np.where(own > 0, np.maximum(own / max(own.max(), 1), 0.06), 0) * _BAR
@@ -99,10 +97,7 @@ def _draw_whole(axes: Axes, activity: Activity, lanes: list[_Lane], narrow: bool
             va="bottom",
             clip_on=True,
         )
-    time.label(axes, 4 if narrow else 8)
-    if activity.left_out:
-        note = f"not drawn: {counted(activity.left_out, 'event')} far from these times"
-        axes.set_xlabel(note, loc="left", color=MUTED, fontsize=FONT_SIZE - 1, labelpad=14)
+    label_activity(axes, activity, 4 if narrow else 8)
 
 
 def _draw_close_up(axes: Axes, stretch: Stretch, lanes: list[_Lane]) -> None:

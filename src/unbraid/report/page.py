@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 from functools import cache
 from typing import Any
 
@@ -34,10 +35,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "changed": lambda text: harmless(text.replace("\n", "↵").replace("\t", "⇥")),
         "counted": counted,
         "image": _image,
         "number": "{:,}".format,
         "percent": percent,
+        "spaced": lambda text: re.sub(r"\s+", " ", text),
         "text": lambda text, width=200: harmless(text, width),
     }
     environment.globals["version"] = __version__

@@ -56,7 +56,7 @@ class PairMatrix:
 
     def draw(self, figure: Figure) -> None:
         narrow, size = is_narrow(figure), len(self.codes)
-        figure.set_figheight(4.1 if narrow else 5.2)
+        figure.set_figheight(4.4 if narrow else 5.2)
         axes = tidy(figure.subplots())
         axes.spines["bottom"].set_visible(False)
         peak = max(float(np.quantile(np.abs(self.residuals), 0.99)), 10.0)

@@ -47,7 +47,7 @@ class Activity:
 
     @property
     def edges(self) -> Ints:
-        return self.start + self.width * np.arange(self.counts.shape[1] + 1, dtype=np.int64)
+        return np.array([self.start + self.width * bar for bar in range(self.counts.shape[1] + 1)])
 
 
 @dataclass(frozen=True, slots=True)
