@@ -3,6 +3,7 @@ from . import metrics as metrics
 from .api.case_model import CaseModel as CaseModel
 from .api.case_result import CasesResult as CasesResult
 from .api.cases import cases as cases
+from .api.dedup import dedup as dedup
 from .api.edit_index import EditIndex as EditIndex
 from .api.events import read_events as read_events
 from .api.gene_finder import GeneFinder as GeneFinder

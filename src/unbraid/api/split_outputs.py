@@ -78,8 +78,8 @@ class SourceFolder:
         check_outputs(self._earlier, [input])
 
     def could_write(self, path: Path) -> bool:
-        is_ours = re.fullmatch(rf"(source-\d+|unknown){re.escape(self._suffix)}", path.name)
-        return bool(is_ours) and path.parent.resolve() == self._folder.resolve()
+        is_ours = is_source_name(path) and path.suffix == self._suffix
+        return is_ours and path.parent.resolve() == self._folder.resolve()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -104,6 +104,10 @@ class SourceFolder:
             if path not in self._copiers:
                 self._copiers[path] = self._files.enter_context(self._table.copier(path))
             self._copiers[path](block, chosen & (labels.sources == source))
+
+
+def is_source_name(path: Path) -> bool:
+    return bool(re.fullmatch(r"source-\d+|unknown", path.stem))
 
 
 def _suffix(table: Table, input: Path) -> str:

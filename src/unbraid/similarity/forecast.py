@@ -43,7 +43,7 @@ def forecast(grouper: Grouper, references: Rows, rows: Rows, runner: Runner) -> 
         return None
     shuffled = everything[np.random.default_rng(0).permutation(len(everything))]
     leaders, rest, *_ = shuffled.cut(int(min(everything.size * _SAMPLED_SHARE, SHARD_SYMBOLS / 2)))
-    scheme = scheme_for(grouper.cutoff, everything, 0)
+    scheme = scheme_for(grouper, everything, 0)
     trial = partial(_try, grouper, scheme, leaders)
     ((per_pair, per_document),) = runner.map(trial, rest.cut(LOAD_SYMBOLS)[:1])
     pairs = len(rows) * (len(references) + grouper.within * len(rows) / 2)

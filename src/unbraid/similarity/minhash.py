@@ -1,9 +1,10 @@
 """Link the documents that may be near, by MinHash signatures of their q-grams.
 
 A signature hashes each gram once, into one of its bins, and goes round again only while some bin
-is empty (Dahlgaard, Knudsen and Thorup, FOCS 2017). For each pair of bins the documents are sorted
-by those two values, and each is compared with a few neighbors. So the work is the same however
-common a phrase or large a family is.
+is empty (Dahlgaard, Knudsen and Thorup, FOCS 2017). A bin also notes in which sixteenth of the
+document its gram lies, since a few edits cannot move it far, while a shared quotation can be
+anywhere. For each pair of bins the documents are sorted by those two hashes, and each is compared
+with a few neighbors. So the work is the same however common a phrase or large a family is.
 """
 
 from __future__ import annotations
@@ -21,41 +22,52 @@ from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.prefetching import prefetch
 from unbraid.similarity.bits import signed, stir, word_at
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.items import Items, Packed, span
+from unbraid.similarity.items import MAX_LENGTH, Items, Packed, span
 
 BINS = 256
 ORDERINGS = BINS // 2
 # In a shorter document a few edits can leave too few grams.
 SHORTEST = 160
 
-# Grams are as long as they can be while this share survives random edits at the cutoff.
-_SURVIVAL = 0.42
+# Grams are as long as they can be while this share survives evenly spaced edits at the cutoff.
+_SURVIVAL = 0.39
 _SHORTEST_GRAM, _LONGEST_GRAM = 5, 8
-# A link needs this share of the equal bins that a pair at the cutoff has on average.
-_LENIENCE = 0.55
+# Under this many symbols, as in DNA, only the longest grams are rare enough.
+_FEW_SYMBOLS = 12
+# With denser edits, related documents are hardly more alike than others.
+_DENSEST_EDITS = 0.16
+# A link needs this share of the equal bins that random edits at the cutoff leave, within bounds.
+_LENIENCE, _FEWEST_EQUAL, _MOST_EQUAL = 0.5, 36, 64
 _NEIGHBORS = 8
 _MOST_ROUNDS = 64
-_EMPTY = (1 << 62) - 1
+_HASH_BITS, _ZONE_BITS = 12, 4
+_HASH_MASK = (1 << 56) - MAX_LENGTH
+_EMPTY = _MOST_ROUNDS << 56
 
 Signatures = NDArray[np.uint16]
 
 
 class Scheme(NamedTuple):
+    """A link needs `equal_bins` with one hash, in zones that are at most `drift` apart."""
+
     gram_size: int
     equal_bins: int
+    drift: int
     salt: int
 
     @classmethod
-    def of(cls, cutoff: Cutoff, length: int, seed: int) -> Scheme | None:
-        """For documents of `length` or more. None where edits are too dense to leave grams."""
-        rate = min(max(cutoff.budget(length) / length, 0.02), 0.5)
-        size = min(int(math.log(_SURVIVAL) / math.log(1 - rate)), _LONGEST_GRAM)
-        if size < _SHORTEST_GRAM:
+    def of(cls, cutoff: Cutoff, length: int, symbols: int, seed: int) -> Scheme | None:
+        """For documents of `length` or more, in so many symbols. None if edits are too dense."""
+        rate = max(cutoff.budget(length) / length, 0.02)
+        if rate > _DENSEST_EDITS:
             return None
-        # One long insertion spoils grams too, and so sparse edits earn no stricter test.
-        surviving = min((1 - rate) ** size, 0.6)
+        size = int((1 - _SURVIVAL) / rate) if symbols >= _FEW_SYMBOLS else _LONGEST_GRAM
+        size = min(max(size, _SHORTEST_GRAM), _LONGEST_GRAM)
+        surviving = (1 - rate) ** size
         equal_bins = int(_LENIENCE * BINS * surviving / (2 - surviving))
-        return cls(size, equal_bins, int(np.random.default_rng(seed).integers(1 << 62)))
+        equal_bins = min(max(equal_bins, _FEWEST_EQUAL), _MOST_EQUAL)
+        drift = math.ceil(rate * (1 << _ZONE_BITS))
+        return cls(size, equal_bins, drift, int(np.random.default_rng(seed).integers(1 << 62)))
 
 
 def sign(items: Items, scheme: Scheme) -> Signatures:
@@ -71,7 +83,7 @@ def link(signatures: Signatures, orderings: Iterable[int], scheme: Scheme) -> Co
     for ordering in orderings:
         _write_keys(signatures, 2 * ordering, row_bits, keys)
         keys.sort()
-        _link_neighbors(signatures, keys, row_bits, scheme.equal_bins, roots)
+        _link_neighbors(signatures, keys, row_bits, scheme, roots)
     merge(roots, roots)
     return roots
 
@@ -103,22 +115,25 @@ def _sign(items: Packed, scheme: Scheme, least: Ints, signatures: Signatures) ->
             least[slot] = _EMPTY
         for round in range(_MOST_ROUNDS):
             salt = stir(scheme.salt + round)
-            for place in range(start, start + length - scheme.gram_size + 1):
-                value = stir((word_at(items.data, place) << unused_bits >> unused_bits) ^ salt)
+            for place in range(length - scheme.gram_size + 1):
+                gram = word_at(items.data, start + place) << unused_bits >> unused_bits
+                value = stir(gram ^ salt)
                 slot = unsigned((value >> 56) & (BINS - 1))
-                least[slot] = min(least[slot], round << 48 | (value >> 8) & ((1 << 48) - 1))
+                # By round, then by hash. The place in the low bits only breaks ties.
+                least[slot] = min(least[slot], round << 56 | value & _HASH_MASK | place)
             highest = 0
             for slot in range(BINS):
                 highest = max(highest, least[slot])
             if highest < _EMPTY:
                 break
         for slot in range(BINS):
-            signatures[item, slot] = least[slot]
+            zone = ((least[slot] & (MAX_LENGTH - 1)) << _ZONE_BITS) // max(length, 1)
+            signatures[item, slot] = (least[slot] // MAX_LENGTH) << _ZONE_BITS | zone
 
 
 @inlined
 def _bits_of_bin(row_bits: int) -> int:
-    return min((63 - row_bits) // 3, 16)
+    return min((63 - row_bits) // 3, _HASH_BITS)
 
 
 @kernel
@@ -135,9 +150,10 @@ def _write_keys(signatures: Signatures, first_bin: int, row_bits: int, keys: Int
 
 @kernel
 def _link_neighbors(
-    signatures: Signatures, keys: Ints, row_bits: int, equal_bins: int, roots: Codes
+    signatures: Signatures, keys: Ints, row_bits: int, scheme: Scheme, roots: Codes
 ) -> None:
     mask, bucket_shift = (1 << row_bits) - 1, row_bits + _bits_of_bin(row_bits)
+    drift, window = np.uint16(scheme.drift), np.uint16(2 * scheme.drift)
     for place in range(1, len(keys)):
         ahead = min(place + 8, len(keys) - 1)
         if (keys[ahead] ^ keys[ahead - 1]) >> bucket_shift == 0:
@@ -150,8 +166,8 @@ def _link_neighbors(
                 break
             other, equal = keys[before] & mask, np.uint16(0)
             for slot in range(BINS):
-                same = signatures[unsigned(row), slot] == signatures[unsigned(other), slot]
-                equal = np.uint16(equal + same)
-            if equal >= equal_bins:
+                gap = signatures[unsigned(row), slot] - signatures[unsigned(other), slot]
+                equal = np.uint16(equal + (np.uint16(np.uint16(gap) + drift) <= window))
+            if equal >= scheme.equal_bins:
                 first, second = _root(roots, row), _root(roots, other)
                 roots[max(first, second)] = min(first, second)

@@ -15,7 +15,6 @@ from unbraid.core.arrays import Codes
 from unbraid.core.progress import Progress, silent
 from unbraid.core.runners import Runner, Threads
 from unbraid.core.workers import ordered_map
-from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.grouping import LOAD_SYMBOLS, Documents, Grouper, Rows, Stashed
 from unbraid.similarity.leaders import runs
 from unbraid.similarity.minhash import BINS, ORDERINGS, SHORTEST, Scheme, link, merge, sign
@@ -26,16 +25,21 @@ from unbraid.similarity.recall import Recall
 PILE_SYMBOLS = 1 << 23
 # A pile of this many times the size is worth all the workers.
 _LARGE_PILE = 8
-# The sample for recall is this share of the documents, within these bounds.
-_SAMPLED_SHARE, _FEWEST_SAMPLED, _MOST_SAMPLED = 1 / 200, 256, 4096
+# Recall is measured on so many documents: one tile of the chunk filter.
+_SAMPLED = 1024
+# Under a similarity, edits are as dense at any length.
+_TYPICAL_LENGTH = 1000
 
 
-def scheme_for(cutoff: Cutoff, rows: Rows, seed: int) -> Scheme | None:
+def scheme_for(grouper: Grouper, rows: Rows, seed: int) -> Scheme | None:
     """None where piles would save nothing, so that the exact search serves."""
     long = rows[rows.lengths >= SHORTEST]
     if long.size <= PILE_SYMBOLS:
         return None
-    return Scheme.of(cutoff, 1000 if cutoff.is_relative else int(long.lengths.min()), seed)
+    sample = grouper.documents.take(long.positions[:: len(long) // 16 + 1]).data
+    symbols = int(np.count_nonzero(np.bincount(sample) > len(sample) // 200))
+    length = _TYPICAL_LENGTH if grouper.cutoff.is_relative else int(long.lengths.min())
+    return Scheme.of(grouper.cutoff, length, symbols, seed)
 
 
 def group_piles(
@@ -49,7 +53,8 @@ def group_piles(
     """Like `Grouper.group`."""
     everything = references + rows
     roots = _linked(grouper, everything, scheme, runner, progress)
-    small, large = [], []
+    small: list[tuple[Rows, Rows]] = []
+    large: list[tuple[Rows, Rows]] = []
     for pile in _piles(roots, everything):
         both = everything[pile[pile < len(references)]], everything[pile[pile >= len(references)]]
         (large if everything[pile].size > _LARGE_PILE * PILE_SYMBOLS else small).append(both)
@@ -65,8 +70,7 @@ def measure_recall(
 ) -> Recall:
     """Search exactly for the kept documents that a sample should have caused to be dropped."""
     everything = references + rows if grouper.within else references
-    size = int(np.clip(len(everything) * _SAMPLED_SHARE, _FEWEST_SAMPLED, _MOST_SAMPLED))
-    chosen = np.random.default_rng(seed).permutation(len(everything))[:size]
+    chosen = np.random.default_rng(seed).permutation(len(everything))[:_SAMPLED]
     sample = everything[chosen].cut(_LARGE_PILE * PILE_SYMBOLS)[0]
     kept = rows.without(found.right).without(sample.positions)
     missed = grouper.follow(sample.without(found.right), kept, runner)

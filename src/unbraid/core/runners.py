@@ -1,0 +1,33 @@
+"""Where the tasks of a large job run: on this machine's threads, or on a cluster's workers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from unbraid.core.workers import Outcome, Task, ordered_map
+
+
+class Runner(Protocol):
+    @property
+    def threads(self) -> int:
+        """How many there are in all."""
+
+    @property
+    def shares(self) -> int:
+        """Into how many tasks to cut work that has a costly setup, such as building an index."""
+
+    def map(self, work: Callable[[Task, int], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
+        """`work(task, threads)` for each task, in order. A task may be run more than once."""
+
+
+@dataclass(frozen=True, slots=True)
+class Threads:
+    """A few tasks run in turn, each on all the threads. Many run side by side, each on one."""
+
+    threads: int
+    shares: int = 1
+
+    def map(self, work: Callable[[Task, int], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
+        if len(tasks) < 2 * self.threads:
+            return (work(task, self.threads) for task in tasks)
+        return ordered_map(lambda task: work(task, 1), tasks, self.threads)

@@ -1,0 +1,161 @@
+"""Files that are one document each: plain text, or the visible text of HTML."""
+
+from __future__ import annotations
+
+import codecs
+import mimetypes
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from unbraid.core.arrays import Bools
+from unbraid.core.errors import InputError, LimitError
+from unbraid.core.progress import Progress, silent
+from unbraid.io.compression import uncompressed_name
+from unbraid.io.html import visible_text
+from unbraid.io.input_file import InputFile
+from unbraid.io.table import Block, Copier, Table
+from unbraid.io.text_table import MAX_RECORD_BYTES, wrong_encoding
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_HTML_START = re.compile(r"\s*<(?:!doctype html|html[\s>])", re.IGNORECASE)
+_CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
+_HEAD_BYTES = 8192
+_FILES_PER_BLOCK = 32
+
+
+def files_under(folder: Path) -> list[Path]:
+    """In order of their paths. Hidden names are left out, and links to folders not followed."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if path.is_file())
+
+
+def is_html_name(path: Path) -> bool:
+    return uncompressed_name(path).suffix.lower() in _HTML_SUFFIXES
+
+
+def shown(path: Path) -> str:
+    """A path as valid text, whatever bytes its name holds."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def read_document(path: Path, encoding: str | None = None) -> str | None:
+    """None for a file that is not text, and for a page that shows none."""
+    file = InputFile(path, encoding)
+    kind = mimetypes.guess_type(uncompressed_name(path).name)[0] or ""
+    if b"\0" in file.head[:_HEAD_BYTES] or kind.startswith(("application/pdf", "image/")):
+        return None
+    data = bytearray()
+    for chunk in file.chunks():
+        data += chunk
+        if len(data) > MAX_RECORD_BYTES:
+            raise LimitError(
+                f"{path} is over {MAX_RECORD_BYTES >> 20} MB, too long for one document; move it"
+                " away, or pass --format lines to compare lines."
+            )
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = _in_declared_charset(data, path)
+    if is_html_name(path) or _HTML_START.match(text):
+        return visible_text(text).strip() or None
+    return text.replace("\r\n", "\n").removesuffix("\n")
+
+
+def _in_declared_charset(data: bytearray, path: Path) -> str:
+    declared = _CHARSET.search(data[:_HEAD_BYTES])
+    try:
+        name = codecs.lookup(declared[1].decode() if declared else "").name
+        # Browsers read both of these labels as Windows-1252.
+        return data.decode("cp1252" if name in ("iso8859-1", "ascii") else name)
+    except (LookupError, UnicodeError):
+        raise wrong_encoding(str(path)) from None
+
+
+class _FileBlock(Block):
+    def __init__(self, table: DocumentFiles, paths: Sequence[Path]) -> None:
+        self.table, self.paths = table, paths
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def frame(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        return pl.DataFrame([self.column(name) for name in columns or self.table.columns])
+
+    def column(self, name: str) -> pl.Series:
+        if name == "path":
+            return pl.Series(name, map(shown, self.paths), pl.String)
+        texts = [read_document(self.table.home / path, self.table.encoding) for path in self.paths]
+        return pl.Series(name, texts, pl.String)
+
+    def place(self, row: int) -> str:
+        return str(self.paths[row])
+
+
+class DocumentFiles(Table):
+    """One row for each file, with its `path` and its `text`.
+
+    Args:
+        home: The folder that relative paths start from.
+        root: A folder that holds them all. Copies keep their paths below it.
+    """
+
+    format = "documents"
+
+    def __init__(self, paths: Sequence[Path], home: Path, root: Path, encoding: str | None) -> None:
+        self.paths, self.home, self.root, self.encoding = paths, home, root, encoding
+        self.name, self.columns, self.details = str(root), ["path", "text"], {}
+
+    def blocks(self, progress: Progress = silent, stage: str = "Reading") -> Iterator[Block]:
+        for start in range(0, len(self.paths), _FILES_PER_BLOCK):
+            progress(stage, start, len(self.paths))
+            yield _FileBlock(self, self.paths[start : start + _FILES_PER_BLOCK])
+
+    @contextmanager
+    def copier(self, path: Path) -> Iterator[Copier]:
+        """`path` is a folder."""
+
+        def copy(block: Block, chosen: Bools) -> None:
+            assert isinstance(block, _FileBlock)
+            for row in np.flatnonzero(chosen).tolist():
+                source = self.home / block.paths[row]
+                shutil.copy2(source, place_for(source, self.root, path))
+
+        yield copy
+
+
+def root_of(inputs: Sequence[Path]) -> Path:
+    """The deepest folder that holds all these files and folders."""
+    folders = [_tidy(path) if path.is_dir() else _tidy(path).parent for path in inputs]
+    try:
+        return Path(os.path.commonpath(folders))
+    except ValueError:
+        raise InputError("The inputs are on different drives; put them on one.") from None
+
+
+def name_under(root: Path, path: Path) -> Path:
+    return _tidy(path).relative_to(root)
+
+
+def place_for(source: Path, root: Path, folder: Path) -> Path:
+    """Where in `folder` the counterpart of a file under `root` goes. Its parent is made."""
+    target = folder / name_under(root, source)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target
+
+
+def _tidy(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
