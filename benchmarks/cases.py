@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def half(folder: Path) -> Iterator[list[str]]:
 
 
 def sparse(folder: Path) -> Iterator[list[str]]:
-    """Other ways for ids to be missing; scored on the rows without one."""
+    """Other ways for ids to be missing; links are scored on the rows without one."""
     yield [
         "Log",
         "Random half of lines",
@@ -70,7 +71,9 @@ def sparse(folder: Path) -> Iterator[list[str]]:
         cells = []
         for hidden in (lines, types, others):
             result = ub.cases(_blind(log, hidden))
-            scores = _pair(ub.metrics.case_scores(truth, result.cases, hidden))
+            on_hidden = ub.metrics.case_scores(truth, result.cases, hidden)
+            whole = ub.metrics.case_scores(truth, result.cases).exact_cases
+            scores = _pair(replace(on_hidden, exact_cases=whole))
             estimate = result.estimated_link_f1
             cells.append(scores + ("" if estimate is None else f" ({estimate:.2f})"))
             if hidden is lines:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _KNOWING = Group("What is known", sort_key=1)
+# More pieces than this among the new cases deserve a warning.
+_NOTABLE_SHARE = 0.1
 
 _Events = Annotated[
     tuple[str, ...], Parameter(group=_KNOWING, consume_multiple=1, metavar="EVENT...")
@@ -125,8 +127,6 @@ def _finding(summary: Mapping[str, Any]) -> str:
 def _details(summary: Mapping[str, Any]) -> Iterator[RenderableType]:
     from rich.table import Table
 
-    if summary["loose_ends"]:
-        yield f"New cases that are probably pieces of earlier ones: {summary['loose_ends']:,}."
     if trial := summary["trial"]:
         rule = trial["timeout_rule"]
         name = f"same {harmless(rule['field'], 30)}" if rule["field"] else "any event"
@@ -158,5 +158,10 @@ def _warning(summary: Mapping[str, Any]) -> str | None:
         return (
             "The result is unmeasured: too few events like those filled in have ids to hide in a"
             " trial. Check some cases by hand before you trust it."
+        )
+    if summary["loose_ends"] > _NOTABLE_SHARE * summary["new_cases"]:
+        return (
+            f"Of the new cases, {summary['loose_ends']:,} are probably pieces of earlier ones,"
+            " which could not be told apart. --min-confidence 0 joins them to the likeliest."
         )
     return None

@@ -52,7 +52,7 @@ class Linker:
     truly_starts: Floats
 
     @classmethod
-    def learn(cls, log: CaseLog, effort: Effort, stage: str = "Learning") -> Linker:
+    def learn(cls, log: CaseLog, effort: Effort) -> Linker:
         """From a log's known cases, taken to be whole. Its other events are their rivals."""
         random = np.random.default_rng(effort.seed)
         log = with_crowds(log, random) if log.known.all() else log
@@ -63,7 +63,7 @@ class Linker:
         log = log.without_cases()
         types, tables, current = known.of(log), list[Table](), None
         for number in range(len(REACHES)):
-            effort.progress(stage, number, len(REACHES))
+            effort.progress("Learning", number, len(REACHES))
             current = Round(log, types, known.follows, current)
             table = tables[-1].copy() if tables else blank_table()
             if tables:
@@ -85,11 +85,11 @@ class Linker:
         assert current is not None
         return cls(known, tables, _truly_starts(current.pairs, truth, types, len(known.follows)))
 
-    def link(self, log: CaseLog, least: float, effort: Effort, stage: str = "Linking") -> Links:
+    def link(self, log: CaseLog, least: float, effort: Effort) -> Links:
         """Give every event a case, by links whose chance is `least` or more."""
         types, current = self.types.of(log), None
         for number, table in enumerate(self.tables):
-            effort.progress(stage, number, len(self.tables))
+            effort.progress("Linking", number, len(self.tables))
             current = Round(log, types, self.types.follows, current)
             _apply(table, current, effort)
         assert current is not None

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from unbraid.core.arrays import Bools, Codes, Floats
+from unbraid.core.progress import silent
+from unbraid.core.workers import ordered_map
 from unbraid.linking.event_types import RARE
 from unbraid.linking.linker import Effort, Linker
 from unbraid.linking.links import Links
@@ -70,17 +73,13 @@ def can_teach(log: CaseLog) -> bool:
 
 
 def study(log: CaseLog, least: float, effort: Effort) -> Lesson:
-    """Learn from a log that `can_teach`, and try the method on it."""
-    linker, missing = _learn(log, effort, "Learning")
-    scattered = missing is _Missing.LINES
-    test = None if missing is _Missing.TYPES else hide(log, scattered, effort.seed)
-    if test is None:
-        return Lesson(linker, None)
-    part, hidden = test
-    blinded = part.with_cases(np.where(hidden, np.int32(NONE), part.cases))
-    student, _ = _learn(blinded, effort, "Learning for a trial", missing)
-    links = student.link(blinded, least, effort, "Trying")
-    return Lesson(linker, judge(part, hidden, scattered, links))
+    """Learn from a log that `can_teach`, and meanwhile try the method on it."""
+    missing = _what_is_missing(log, effort)
+    jobs: list[Callable[[], Any]] = [
+        lambda: _learn(log, missing, effort),
+        lambda: _try(log, missing, least, replace(effort, workers=1, progress=silent)),
+    ]
+    return Lesson(*ordered_map(lambda job: job(), jobs, effort.workers))
 
 
 def recover(log: CaseLog, lesson: Lesson, least: float, effort: Effort) -> Recovery:
@@ -101,36 +100,58 @@ def recover(log: CaseLog, lesson: Lesson, least: float, effort: Effort) -> Recov
     return Recovery(links.cases, confidence, expected_f1, loose_ends, is_unfamiliar)
 
 
-def _learn(
-    log: CaseLog, effort: Effort, stage: str, missing: _Missing | None = None
-) -> tuple[Linker, _Missing]:
-    """Learn in the way that suits what is `missing`, which is found out unless given."""
-    learn = partial(Linker.learn, effort=effort, stage=stage)
+def _what_is_missing(log: CaseLog, effort: Effort) -> _Missing:
     if not _has_links(log):
-        log = _latest(log, np.ones(len(log), np.bool_))
-        return learn(log.with_cases(guess_links(log, _BOLD).cases)), _Missing.TYPES
-    known = _latest(log, log.known)
+        return _Missing.TYPES
     if not _is_interrupted(log):
-        return learn(known), _Missing.CASES
-    log = _latest(log, np.convolve(log.known, np.ones(2 * _NEAR + 1))[_NEAR:-_NEAR] > 0)
-    is_strange = np.isin(log.codes[~log.known], known.codes, invert=True)
-    if missing is None and is_strange.sum() > _UNFAMILIAR_SHARE * len(is_strange):
-        return learn(log.with_cases(guess_links(log, _BOLD).cases)), _Missing.TYPES
-    if missing is not _Missing.CASES:
-        guess = learn(known).link(log, _BOLD, effort, stage)
-        if missing is _Missing.LINES or _fills_gaps(log, guess):
-            # The known events alone skip steps. Their cases, once filled in, show the true ones.
-            return learn(log.with_cases(guess.cases)), _Missing.LINES
-    return learn(log), _Missing.CASES
+        return _Missing.CASES
+    part = _around_known(log)
+    is_strange = np.isin(part.codes[~part.known], log.codes[log.known], invert=True)
+    if is_strange.sum() > _UNFAMILIAR_SHARE * len(is_strange):
+        return _Missing.TYPES
+    return _Missing.LINES if _fills_gaps(part, _first_guess(part, effort)) else _Missing.CASES
+
+
+def _learn(log: CaseLog, missing: _Missing, effort: Effort) -> Linker:
+    if missing is _Missing.CASES:
+        part = _around_known(log) if _is_interrupted(log) else _latest(log, log.known)
+        return Linker.learn(part, effort)
+    # The known events alone skip steps. Their cases, once filled in, show the true ones.
+    part = _around_known(log)
+    guess = guess_links(part, _BOLD) if missing is _Missing.TYPES else _first_guess(part, effort)
+    return Linker.learn(part.with_cases(guess.cases), effort)
+
+
+def _try(log: CaseLog, missing: _Missing, least: float, effort: Effort) -> Trial | None:
+    scattered = missing is _Missing.LINES
+    test = None if missing is _Missing.TYPES else hide(log, scattered, effort.seed)
+    if test is None:
+        return None
+    part, hidden = test
+    blinded = part.with_cases(np.where(hidden, np.int32(NONE), part.cases))
+    links = _learn(blinded, missing, effort).link(blinded, least, effort)
+    return judge(part, hidden, scattered, links)
+
+
+def _first_guess(log: CaseLog, effort: Effort) -> Links:
+    return Linker.learn(_latest(log, log.known), effort).link(log, _BOLD, effort)
+
+
+def _around_known(log: CaseLog) -> CaseLog:
+    """The events near those with an id, or all if none has one."""
+    nearby = np.convolve(log.known, np.ones(2 * _NEAR + 1))[_NEAR:-_NEAR]
+    return _latest(log, (nearby > 0) | (not log.known.any()))
 
 
 def _fills_gaps(log: CaseLog, guess: Links) -> bool:
-    """Whether known cases take in more events, and more between their own, than errors explain."""
-    known, unknown = log.known.sum(), (~log.known).sum()
+    """Whether known cases take in as many events as if they had gaps, some between their own."""
+    sizes, unknown = np.bincount(log.cases[log.known]), (~log.known).sum()
+    # If ids were missing at random, this share of the rest would be in known cases (Good, 1953).
+    coverage = 1 - np.count_nonzero(sizes == 1) / sizes.sum()
     joined = np.count_nonzero(guess.cases[~log.known] <= log.cases.max())
     before = predecessors(log.cases)
     opened, links = ((guess.before != before) & (before != NONE)).sum(), (before != NONE).sum()
-    return bool(2 * joined > min(known, unknown) and 5 * opened * len(log) > links * unknown)
+    return bool(3 * joined > coverage * unknown and 5 * opened * len(log) > links * unknown)
 
 
 def _latest(log: CaseLog, chosen: Bools) -> CaseLog:
