@@ -18,6 +18,8 @@ from unbraid.separation.joining import Joiner, Weights
 
 _MIXES = 400
 _RIDGE = 1e-2
+# Log odds taken off every join. One false join fuses two sources, and the search tries many.
+_CAUTION = 0.5
 # What the pairs of one kind of input count for in the model of another.
 _BORROWED = {"turns": 0.02, "clocks": 0.15, "untimed": 0.05, "wordless": 1.0}
 
@@ -53,9 +55,13 @@ class _Oracle(Joiner):
             self._odds[key] = (20 if same > 0.5 else -20) + np.clip(evident, -15, 15)
         return self._odds[key]
 
+    def _divide(self, source, workflows, gain):
+        return [source]  # Its halves would flood the pairs with large ones that belong together.
 
-def training_pairs(data, mixes=_MIXES):
-    logs, random, pairs = all_logs(data), np.random.default_rng(0), []
+
+def training_mixes(data, mixes=_MIXES):
+    """Each as its survey, its systems' names, and each template's events by system."""
+    logs, random = all_logs(data), np.random.default_rng(0)
     systems = sorted({log.system for log in logs})
     for seed in range(mixes):
         names = sorted(random.choice(systems, random.choice([1, 2, 2, 3, 3, 3, 4, 5]), False))
@@ -65,7 +71,12 @@ def training_pairs(data, mixes=_MIXES):
         sample, wording = sample_of(frame.drop("time") if seed % 5 == 4 else frame)
         truth = np.zeros((len(sample.symbols), len(names)))
         np.add.at(truth, (sample.codes, np.searchsorted(names, frame["truth"].to_numpy())), 1)
-        survey = Survey.of(sample, wording)
+        yield Survey.of(sample, wording), names, truth
+
+
+def training_pairs(data, mixes=_MIXES):
+    random, pairs = np.random.default_rng(0), []
+    for survey, names, truth in training_mixes(data, mixes):
         oracle = _Oracle(survey, truth, names, random)
         oracle.best(survey.workflows)
         pairs += oracle.pairs
@@ -85,7 +96,7 @@ def fit_weights(pairs, kind, without=()):
     def by_name(values):
         return dict(zip(names, np.round(values, 3).tolist(), strict=True))
 
-    return Weights(round(float(odds), 3), by_name(slopes / spread), by_name(typical))
+    return Weights(round(float(odds) - _CAUTION, 3), by_name(slopes / spread), by_name(typical))
 
 
 def _logistic(features, outcomes, weight):

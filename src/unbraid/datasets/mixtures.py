@@ -55,7 +55,7 @@ def mixture(
     sources: int = 2,
     symbols: int = 10,
     shared: int = 0,
-    shared_by: Literal["all", "neighbors"] = "all",
+    shared_by: Literal["all", "neighbors", "pairs"] = "all",
     successors: int | None = None,
     reversible: bool = False,
     order: int = 1,
@@ -73,7 +73,7 @@ def mixture(
         sources: The number of sources.
         symbols: The size of each source's alphabet, shared symbols included.
         shared: How many symbols are common to all sources or, with `shared_by="neighbors"`, to
-            each source and the next.
+            each source and the next. With "pairs", each of them belongs to two random sources.
         successors: How many symbols may follow each context (at least that many, if
             `reversible`). By default all may. Either way their chances are Dirichlet(1).
         reversible: Make each source look the same run backward, which blinds the paper's
@@ -124,14 +124,20 @@ def _random_alphabets(
     random: np.random.Generator, sources: int, symbols: int, shared: int, shared_by: str
 ) -> Codes:
     """One sorted row of symbols per source."""
-    if shared_by not in ("all", "neighbors"):
-        raise UsageError(f'shared_by is "all" or "neighbors", not {shared_by!r}.')
+    if shared_by not in ("all", "neighbors", "pairs"):
+        raise UsageError(f'shared_by is "all", "neighbors" or "pairs", not {shared_by!r}.')
     most = symbols // 2 if shared_by == "neighbors" and sources > 2 else symbols
     if not 0 <= shared <= most:
         raise UsageError(f"With these sources shared must be from 0 to {most}, not {shared}.")
     slots = np.arange(symbols) + (symbols - shared) * np.arange(sources)[:, None]
     if shared_by == "all":
         slots[:, :shared] = np.arange(shared)
+    if shared_by == "pairs":
+        slots = np.arange(sources * symbols).reshape(sources, symbols)
+        for column in range(shared if sources > 1 else 0):
+            giver, taker = random.choice(sources, 2, replace=False)
+            slots[taker, column] = slots[giver, column]
+        slots = np.unique(slots, return_inverse=True)[1].reshape(slots.shape)
     names = random.permutation(int(slots.max()) + 1).astype(np.int32)
     return np.sort(names[slots], axis=1)
 

@@ -12,6 +12,8 @@ from unbraid.separation.sample import Sample
 _FEWEST_CONTACTS = 8
 # What is left of a group without its bridge must be this part of it, to speak for it.
 _REMAINDER = 0.3
+_MOST_BRIDGES = 4
+_RARE = 0.2
 
 
 def bridge_proof(gain: Gain, sample: Sample, slack: float) -> Gain:
@@ -33,7 +35,7 @@ def bridge_proof(gain: Gain, sample: Sample, slack: float) -> Gain:
 
 
 def _without_bridge(sample: Sample, group: Group, other: Group) -> Iterator[Group]:
-    """The group less its template that is most often next to the other's events, if any is."""
+    """The group less the templates that are most often next to the other's events."""
     gaps = np.diff(
         np.searchsorted(other.positions, group.positions), prepend=0, append=other.events
     )
@@ -41,6 +43,12 @@ def _without_bridge(sample: Sample, group: Group, other: Group) -> Iterator[Grou
     contacts = np.bincount(codes, (gaps[:-1] > 0).astype(np.int64) + (gaps[1:] > 0))
     events = np.bincount(codes)
     excess = (contacts - events * contacts.sum() / group.events) / np.sqrt(events + 1)
-    bridge = int(excess.argmax())
-    if contacts[bridge] >= _FEWEST_CONTACTS and events[bridge] <= (1 - _REMAINDER) * group.events:
-        yield group - Group.of(sample, [bridge])
+    suspects = np.argsort(-excess, kind="stable")[:_MOST_BRIDGES]
+    suspects = suspects[(excess[suspects] > 0) & (contacts[suspects] >= _FEWEST_CONTACTS)]
+    suspects = suspects[events[suspects].cumsum() <= (1 - _REMAINDER) * group.events]
+    if len(suspects):
+        yield group - Group.of(sample, suspects[:1])
+    # Several shared templates, such as a session's start and end, are judged together if rare.
+    rare = suspects[events[suspects].cumsum() <= _RARE * group.events]
+    if len(rare) > 1:
+        yield group - Group.of(sample, rare)

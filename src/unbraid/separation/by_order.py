@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from unbraid.core.arrays import Floats
 from unbraid.separation.evidence import DECISIVE, Evidence, deeper_memory
 from unbraid.separation.findings import Findings, evidence_parts
 from unbraid.separation.groups import Group, labels_of
 from unbraid.separation.model import Verdict
 from unbraid.separation.options import SplitOptions
 from unbraid.separation.overlaps import find_overlap
-from unbraid.separation.placement import placement_confidence, softmax
+from unbraid.separation.placement import placement_confidence, unity_confidence
 from unbraid.separation.sample import Sample
 from unbraid.separation.search import Search
 from unbraid.separation.seeds import DENSE_SYMBOLS
@@ -21,11 +20,12 @@ from unbraid.separation.sharing import Fit, SharingSearch
 _MEMORYLESS = 3.0
 # Up to this many symbols, sources that remember two are searched for even with no sign of them.
 _SECOND_ORDER_SYMBOLS = 40
-# Steady chains: counts vary between periods at most this many times more than by chance, and a
-# second order gains less than this many nats an event.
+# Steady chains: few symbols are one-offs, counts vary between periods at most this many times
+# more than by chance, and neither a second order nor gaps gain this many nats an event.
+_ONE_OFFS = 0.1
 _PERIODS = 16
 _STEADY = 2.5
-_CLEAN = 0.01
+_CLEAN = 0.002
 
 
 def find_if_markov(sample: Sample, options: SplitOptions) -> Findings | None:
@@ -33,7 +33,15 @@ def find_if_markov(sample: Sample, options: SplitOptions) -> Findings | None:
 
     Where that holds, no wording or timing can improve on it. A real log rarely passes.
     """
-    if len(sample.symbols) > DENSE_SYMBOLS or _unsteadiness(sample) > _STEADY:
+    one_offs = np.mean(sample.counts <= 3)
+    if (
+        len(sample.symbols) > DENSE_SYMBOLS
+        or one_offs > _ONE_OFFS
+        or _unsteadiness(sample) > _STEADY
+    ):
+        return None
+    whole = Group.of(sample, range(len(sample.symbols)))
+    if len(sample.clock) and Evidence(sample).rhythm(whole) > _CLEAN * len(sample):
         return None
     findings = find_by_order(sample, options)
     if findings.verdict != "split" or findings.background:
@@ -73,10 +81,11 @@ def find_by_order(sample: Sample, options: SplitOptions) -> Findings:
         groups = search.best(search.polish(groups))
     evidence = search.evidence
     if options.sources:
-        groups = search.exactly(options.sources, groups)
-    elif evidence.total(groups) < evidence.score(whole) + DECISIVE:
-        return replace(_findings(evidence, [whole]), confidence=_unity(evidence, groups, whole))
-    return _findings(evidence, groups)
+        return _findings(evidence, search.exactly(options.sources, groups))
+    split = evidence.total(groups) >= evidence.score(whole) + DECISIVE
+    groups = search.decisive(groups) if split else [whole]
+    findings = _findings(evidence, groups)
+    return replace(findings, confidence=findings.confidence * unity_confidence(search, groups))
 
 
 def _findings(evidence: Evidence, groups: list[Group]) -> Findings:
@@ -88,16 +97,6 @@ def _findings(evidence: Evidence, groups: list[Group]) -> Findings:
     background = tuple(index for index, order in enumerate(orders) if order < _MEMORYLESS)
     confidence = placement_confidence(evidence, groups)
     return Findings(labels, labels, confidence, "split", _grounds(evidence, groups), background)
-
-
-def _unity(evidence: Evidence, groups: list[Group], whole: Group) -> Floats:
-    """The confidence in one source, when `groups` is the split that fell short of decisive."""
-    largest = max(groups, key=lambda group: group.events)
-    confidence = np.full(
-        len(whole.symbols), softmax(np.array([evidence.score(whole), evidence.total(groups)]))[0]
-    )
-    confidence[list(largest.symbols)] = 1
-    return confidence
 
 
 def _grounds(evidence: Evidence, groups: list[Group]) -> dict[str, float]:

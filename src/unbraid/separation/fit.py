@@ -61,7 +61,8 @@ def _search(
     """Bare symbols go by their order. So does a log, if it proves to be what the paper assumes."""
     size = _EVENTS_PER_SYMBOL * min(int(np.count_nonzero(counts)), MAX_SYMBOLS)
     sample = draw_sample(blocks, counts, min(max(size, _LEAST_EVENTS), _MOST_EVENTS), options.seed)
-    if not wording and (not len(sample.clock) or len(sample.symbols) > _LOG_TEMPLATES):
+    bare = not wording and (not len(sample.clock) or len(sample.symbols) > _LOG_TEMPLATES)
+    if bare or len(sample.symbols) == 1:
         _check_coverage(counts)
         sample = sample.commonest(MAX_SYMBOLS)
         return sample, find_by_order(sample, options)

@@ -27,6 +27,8 @@ _KIN = 3
 # Only this many of the largest workflows found sources. The rest are placed among those.
 _FOUNDERS = 120
 _PASSES = 2
+# Each source is tried as two, grown from its largest workflow and from one of these next.
+_DIVISIONS = 4
 # Log odds that a join may owe to a single template.
 _BRIDGE_SLACK = 1.0
 # With the number of sources given, small groups are absorbed first, by this power of their size.
@@ -66,6 +68,7 @@ class Joiner:
         self.cues = cues
         self.headers = headers
         self.weights = weights
+        self._proof_odds = bridge_proof(self.odds, cues.evidence.sample, _BRIDGE_SLACK)
         self._known: dict[frozenset[int], float] = {}
 
     def odds(self, left: Group, right: Group) -> float:
@@ -81,13 +84,13 @@ class Joiner:
     def best(self, workflows: list[Group], doubt: float = 0.0) -> list[Group]:
         """The sources, with `doubt` taken off the odds of every join."""
 
-        def doubted(left: Group, right: Group) -> float:
-            return self.odds(left, right) - doubt
+        def gain(left: Group, right: Group) -> float:
+            return self._proof_odds(left, right) - doubt
 
-        gain = bridge_proof(doubted, self.cues.evidence.sample, _BRIDGE_SLACK)
         ranked = sorted(workflows, key=lambda group: -group.events)
         founders, rest = ranked[:_FOUNDERS], ranked[_FOUNDERS:]
         sources = merge_groups(founders, gain, self._likely_pairs(founders))
+        sources = [half for source in sources for half in self._divide(source, founders, gain)]
         for _ in range(_PASSES):
             sources = merge_groups(self._move(founders, sources), gain)
         arrivals: list[list[Group]] = [[source] for source in sources]
@@ -121,6 +124,18 @@ class Joiner:
             confidence *= softmax(np.array([0.0, *odds]))[0]
         return float(confidence)
 
+    def _divide(self, source: Group, workflows: list[Group], gain: Gain) -> list[Group]:
+        """Two sources can grow together in small steps that would not be taken as one."""
+        inside = [workflow for workflow in workflows if workflow.symbols <= source.symbols]
+        options = [[source]]
+        for seed in inside[1:_DIVISIONS]:
+            halves = [inside[0], seed]
+            for workflow in inside[1:]:
+                if workflow != seed and workflow.events >= _SLIGHT * source.events:
+                    halves[self._likeliest(workflow, halves)] |= workflow
+            options.append([halves[1], source - halves[1]])
+        return min(options, key=lambda parts: gain(*parts) if len(parts) > 1 else 0.0)
+
     def _small_first(self) -> Gain:
         return lambda left, right: (
             self.odds(left, right) - _SMALL_FIRST * math.log(min(left.events, right.events))
@@ -137,7 +152,7 @@ class Joiner:
         return pairs
 
     def _likeliest(self, group: Group, sources: list[Group]) -> int:
-        odds: Floats = np.array([self.odds(group, source) for source in sources])
+        odds: Floats = np.array([self._proof_odds(group, source) for source in sources])
         return int(odds.argmax())
 
     def _move(self, workflows: list[Group], sources: list[Group]) -> list[Group]:

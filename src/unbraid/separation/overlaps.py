@@ -18,9 +18,15 @@ from unbraid.separation.sharing import Fit, SharingSearch
 # The misfit, as z, at which EM is worth its time. A false alarm costs nothing else.
 _ACROSS = 4.5
 _WITHIN = 3.0
+# The statistic has long tails, so a symbol also needs this many events, and this part of the
+# affinity that it has to its own group.
+_FEWEST = 30
+_COMPARABLE = 0.05
 # Unless sharing is forced, each source must write this much with symbols of its own alone.
 # Otherwise any source with more memory than a chain would pass for two.
 _LEAST_PURE = 0.1
+# The most nats that dropping a needless owner wins back; a start that needs more is given up.
+_SPARE_OWNER = 5.0
 # EM runs on this many events per symbol at most, and this many in any case.
 _EVENTS_PER_SYMBOL = 300
 _LEAST_EVENTS = 24_000
@@ -37,17 +43,31 @@ def find_overlap(
     sharing = SharingSearch(sample.thinned(max(_LEAST_EVENTS, _EVENTS_PER_SYMBOL * size)))
     labels = labels_of(sample, groups)
     bar = -math.inf if forced else _bar(sharing, labels)
-    best: Fit | None = None
-    # Shared symbols may have formed a group of their own, or glued several sources together.
-    for sources in [count] if count else range(max(len(groups) - 1, 2), size // 2 + 2):
+
+    def attempt(sources: int) -> Fit | None:
         seeds = [labels_of(sample, search.exactly(sources, groups))]
         if size <= DENSE_SYMBOLS:
             seeds += [seed.astype(np.int32) for seed in anchored_seeds(sample, sources)]
-        fit = sharing.improve(sharing.start(seeds))
-        if (forced or _anchored(fit)) and fit.evidence > bar:
-            best, bar = fit, fit.evidence + DECISIVE
-        elif sources >= len(groups) + (best is None) or sharing.spent:
+        fit = sharing.start(seeds)
+        if fit.evidence + _SPARE_OWNER * (fit.owns.sum() - size) < bar:
+            return None
+        fit = sharing.improve(fit)
+        return fit if fit.evidence > bar and (forced or _anchored(fit)) else None
+
+    sources = count or max(len(groups), 2)
+    best = attempt(sources)
+    if not count and sources > 2 and (best is None or _has_weak_source(best)):
+        # The shared symbols may have formed a group of their own.
+        bar = max(bar, best.evidence if best else bar)
+        best = attempt(sources - 1) or best
+    while not count and sources < size // 2 and not sharing.spent:
+        # Or they may have glued several sources together.
+        if best and (len(best.owns) < sources or not _glued(*sharing.decoded(best))):
             break
+        bar, sources = max(bar, best.evidence + DECISIVE if best else bar), sources + 1
+        if not (more := attempt(sources)):
+            break
+        best = more
     if best is None or best.owns.sum() == size:
         return None
     return SharingSearch(sample).refit(best, best.owns, iterations=3)
@@ -64,14 +84,24 @@ def _anchored(fit: Fit) -> bool:
     return bool(np.all(pure.sum(axis=1) >= _LEAST_PURE * written.sum(axis=1)))
 
 
+def _has_weak_source(fit: Fit) -> bool:
+    """Whether some source has so few symbols of its own that it may be an artifact."""
+    return bool(fit.owns[:, fit.owns.sum(axis=0) == 1].sum(axis=1).min() < 3)
+
+
+def _glued(sample: Sample, groups: list[Group]) -> bool:
+    """Whether some group depends on more than its last symbol, as two sources in one would."""
+    within = (_skip_misfit(Sample.of(sample.codes[group.positions])) for group in groups)
+    return any(misfit > _WITHIN for misfit in within)
+
+
 def _misfits(sample: Sample, groups: list[Group]) -> bool:
     """Whether a symbol depends on another group, or a group on more than its last symbol."""
     pull = affinities(sample, groups)
-    pull[np.arange(len(pull)), labels_of(sample, groups)] = 0
-    if pull.max() > _ACROSS + math.log(max(pull.size / 100, 1)):
-        return True
-    within = (_skip_misfit(Sample.of(sample.codes[group.positions])) for group in groups)
-    return any(misfit > _WITHIN for misfit in within)
+    homes = np.arange(len(pull)), labels_of(sample, groups)
+    pull[(pull < _COMPARABLE * pull[homes][:, None]) | (sample.counts < _FEWEST)[:, None]] = 0
+    pull[homes] = 0
+    return pull.max() > _ACROSS + math.log(max(pull.size / 100, 1)) or _glued(sample, groups)
 
 
 def _skip_misfit(source: Sample) -> float:

@@ -3,12 +3,15 @@
 import numpy as np
 
 from unbraid.core.arrays import Floats
-from unbraid.separation.evidence import Evidence
+from unbraid.separation.evidence import DECISIVE, Evidence
 from unbraid.separation.groups import Group, labels_of
 from unbraid.separation.neighbors import HOPELESS, affinities
+from unbraid.separation.search import Search
 
 # Events scored in all. Symbols that do not get their turn are judged by affinity alone.
 _BUDGET = 30_000_000
+# Holding the other symbols in place overstates the odds, since they may be wrong together.
+_TEMPER = 0.7
 
 
 def softmax(odds: Floats) -> Floats:
@@ -34,6 +37,23 @@ def placement_confidence(evidence: Evidence, groups: list[Group]) -> Floats:
             mover = Group.of(sample, [symbol])
             staying = evidence.gain(home - mover, mover) if home != mover else 0.0
             odds = [staying, *(evidence.gain(rival, mover) for rival in rivals)]
-            confidence[symbol] = softmax(np.array(odds))[0]
+            confidence[symbol] = softmax(_TEMPER * np.array(odds))[0]
             budget -= home.events + sum(rival.events for rival in rivals)
+    # When the split as a whole is in doubt, a symbol's source is a draw by the shares.
+    margin = evidence.total(groups) - evidence.score(Group.union(groups))
+    sound = softmax(np.array([margin, -DECISIVE]) * _TEMPER)[0]
+    shares = np.array([group.events for group in groups]) / len(sample)
+    tempered: Floats = sound * confidence + (1 - sound) * shares[homes]
+    return tempered
+
+
+def unity_confidence(search: Search, groups: list[Group]) -> Floats:
+    """The probability, for each symbol, that it would stay if its group were really several."""
+    evidence = search.evidence
+    confidence = np.ones(len(search.sample.symbols))
+    for group in groups:
+        parts = search.divide(group)
+        whole = softmax(_TEMPER * np.array([evidence.score(group), evidence.total(parts)]))[0]
+        leaving = group.symbols - max(parts, key=lambda part: part.events).symbols
+        confidence[list(leaving)] = whole
     return confidence

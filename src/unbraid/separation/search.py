@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from unbraid.core.arrays import Floats
-from unbraid.separation.evidence import Evidence
+from unbraid.separation.evidence import DECISIVE, Evidence
 from unbraid.separation.groups import Group, groups_of, labels_of
 from unbraid.separation.merging import merge_groups
 from unbraid.separation.neighbors import HOPELESS, affinities
@@ -19,6 +19,9 @@ _SWEEP_BUDGET = 50_000_000
 # Cuts in a row that may fail to improve before the finer ones are skipped.
 _PATIENCE = 6
 _MOST_GROUPS = 500
+# A seed is not polished if it trails the best by this many nats plus this part of its score.
+_RECOVERABLE = 150.0
+_RECOVERABLE_PART = 0.15
 # Random starts for second-order sources, and the size up to which they are worth their time.
 _RESTARTS = 6
 _BLIND_SYMBOLS = 40
@@ -39,7 +42,7 @@ class Search:
         total, groups = self.evidence.total, start
         while True:
             divided = [
-                part for group in groups for part in max([group], self._divide(group), key=total)
+                part for group in groups for part in max([group], self.divide(group), key=total)
             ]
             if divided == groups:
                 return groups
@@ -50,13 +53,22 @@ class Search:
         total, gain = self.evidence.total, self.evidence.gain
         while len(groups) < count:
             halves = {
-                group: merge_groups(self._divide(group), gain, down_to=2)
+                group: merge_groups(self.divide(group), gain, down_to=2)
                 for group in groups
                 if len(group.symbols) > 1
             }
             chosen = max(halves, key=lambda group: total(halves[group]) - total([group]))
             groups = [group for group in groups if group != chosen] + halves[chosen]
         return self._settle(merge_groups(groups, gain, down_to=count), keep_count=True)
+
+    def decisive(self, groups: list[Group]) -> list[Group]:
+        """The same partition, less the borders that the evidence only leans toward."""
+        merged = merge_groups(
+            groups,
+            lambda left, right: self.evidence.gain(left, right) + DECISIVE,
+            self._likely_pairs(groups),
+        )
+        return groups if len(merged) in (1, len(groups)) else self._settle(merged, keep_count=True)
 
     def polish(self, groups: list[Group], fewest: int = 1) -> list[Group]:
         """Move symbols and merge groups until neither gains."""
@@ -67,14 +79,22 @@ class Search:
                 return groups
             groups = merged
 
-    def _divide(self, group: Group) -> list[Group]:
+    def divide(self, group: Group) -> list[Group]:
         """The best division of a group into two or more, even if it loses."""
         if len(group.symbols) < 2:
             return [group]
         if group not in self._divisions:
-            seeds = dict.fromkeys(self._seeds(group))
-            polished = (self.polish(list(seed), fewest=2) for seed in seeds)
-            self._divisions[group] = max(polished, key=self.evidence.total)
+            total = self.evidence.total
+            seeds = sorted(map(list, dict.fromkeys(self._seeds(group))), key=total, reverse=True)
+            record, division = total([group]), seeds[0]
+            for seed in seeds:
+                behind = record - total(seed) - _RECOVERABLE - _RECOVERABLE_PART * record
+                if behind < 0 or self._blind(len(group.symbols)):
+                    division = max(division, self.polish(seed, fewest=2), key=total)
+                    record = max(record, total(division))
+                if len(group.symbols) > DENSE_SYMBOLS:
+                    break
+            self._divisions[group] = division
         return self._divisions[group]
 
     def _seeds(self, group: Group) -> list[tuple[Group, ...]]:

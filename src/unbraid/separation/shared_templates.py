@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from unbraid.separation.chains import count_chains, member_numbers
 from unbraid.separation.findings import Findings
 from unbraid.separation.headers import Headers
 from unbraid.separation.sample import Sample
-from unbraid.separation.sharing import SharingSearch
+from unbraid.separation.sharing import Fit, SharingSearch
 
 # A further writer is tried for this many templates, if they have this many events and this
 # affinity, as z, to it.
@@ -38,9 +39,8 @@ def with_shared_templates(
     for cell in np.argsort(-pull, axis=None, kind="stable")[:_CANDIDATES]:
         if pull.flat[cell] < _AFFINITY:
             break
-        owns = fit.owns.copy()
-        owns.flat[cell] = True
-        wider = sharing.refit(fit, owns, iterations=_ITERATIONS)
+        start = _handed_over(sharing, fit, *divmod(int(cell), pull.shape[1]))
+        wider = sharing.refit(start, start.owns, iterations=_ITERATIONS)
         needed = max(_NATS, _NATS_PER_EVENT * wider.chains.written().flat[cell])
         if wider.evidence - fit.evidence > (0.0 if forced else needed):
             fit = wider
@@ -50,3 +50,18 @@ def with_shared_templates(
     if owns.any(axis=1).all():
         fit = sharing.refit(fit, owns, iterations=_ITERATIONS)
     return replace(findings, chains=fit.chains)
+
+
+def _handed_over(sharing: SharingSearch, fit: Fit, source: int, symbol: int) -> Fit:
+    """A start for EM, in which the source wrote the template wherever it had the turn before.
+
+    A share of the events taken at random would not do: the present owner explains them too well.
+    """
+    sample = sharing.sample
+    decoded, _ = sharing.decoded(fit)
+    writers = np.nonzero(fit.owns)[0][decoded.symbols][decoded.codes]
+    rows = sample.positions(symbol)
+    writers[rows[writers[rows - 1] == source]] = source
+    owns = fit.owns.copy()
+    owns[source, symbol] = True
+    return Fit(count_chains(owns, member_numbers(owns)[writers, sample.codes], sample), 0.0)

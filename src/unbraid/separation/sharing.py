@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from unbraid.core.arrays import Bools, Codes, Floats
 from unbraid.separation.chains import Chains, count_chains, member_numbers
-from unbraid.separation.decoding import Decoder
+from unbraid.separation.decoding import Decoder, expect
 from unbraid.separation.groups import Group, groups_of
 from unbraid.separation.neighbors import affinities
 from unbraid.separation.sample import Sample
 
-# Nats that each further owner of a symbol must earn. Less finds faint sharing sooner, and false.
-_MEMBER_COST = 1.0
+# Cheeseman-Stutz overcharges for an owner whose events are uncertain, by about this many nats.
+# More finds faint sharing sooner, and false sharing too.
+_MEMBER_REBATE = 2.0
+# An owner of fewer events than this gets only that part of the rebate.
+_REBATE_EVENTS = 20
 # The part of a symbol's events with which a new owner starts.
 _GRANT = 0.3
 # The affinity, as z, at which a source is tried as a further owner of a symbol.
 _HINT = 1.5
 # Owners of less than these parts of a symbol are first tried without, all at once.
 _FAINT = (0.06, 0.02)
+# An owner of this part of a symbol, with this affinity, is not tried without.
+_EVIDENT_PART, _EVIDENT_PULL = 0.3, 20.0
 # Up to this many cells of sources by symbols, EM starts with every cell open.
 _OPEN_CELLS = 80
 # EM stops once an iteration gains less than this many nats, or after this many.
@@ -64,7 +70,7 @@ class SharingSearch:
         codes = self.sample.codes
         owns = labels == np.arange(labels.max() + 1)[:, None]
         chains = count_chains(owns, member_numbers(owns)[labels[codes], codes], self.sample)
-        return Fit(chains, chains.estimate().evidence)
+        return Fit(chains, chains.estimate().evidence + _prior(chains))
 
     def start(self, seeds: list[Codes]) -> Fit:
         """The most promising of several partitions, with its alphabets opened wide."""
@@ -95,13 +101,12 @@ class SharingSearch:
         """EM under other alphabets. It stops once it has passed `rival`, or is unlikely to."""
         sample = self.sample
         chains = fit.chains.with_members(owns, _GRANT * sample.counts.astype(np.float64))
-        cost = _MEMBER_COST * int(owns.sum() - owns.shape[1])
         estimate, evidence = chains.estimate(), -np.inf
         for iteration in range(iterations):
-            chains, entropy = Decoder(chains, estimate).expect(sample.codes, sample.pauses)
+            chains, entropy = expect(chains, estimate, sample.codes, sample.pauses)
             self._budget -= len(sample) * len(owns) // 2
             estimate, before = chains.estimate(), evidence
-            evidence = estimate.evidence + entropy - cost
+            evidence = estimate.evidence + entropy + _prior(chains)
             gain = abs(evidence - before)
             if iteration > 1 and (gain < _CONVERGED or evidence + 8 * gain < rival or self.spent):
                 break
@@ -116,7 +121,8 @@ class SharingSearch:
                 if fit < narrower:
                     fit = narrower
                     break
-        cells = np.argwhere(fit.owns if doubted is None else fit.owns & doubted)
+        evident = (self.parts(fit) > _EVIDENT_PART) & (self.pull(fit) > _EVIDENT_PULL)
+        cells = np.argwhere(fit.owns & ~evident & (True if doubted is None else doubted))
         for source, symbol in cells[np.argsort(self.parts(fit)[tuple(cells.T)], kind="stable")]:
             owns = fit.owns.copy()
             owns[source, symbol] = False
@@ -143,3 +149,11 @@ class SharingSearch:
         for group, column in zip(groups, affinities(decoded, groups).T, strict=True):
             np.maximum.at(pull[sources[min(group.symbols)]], symbols, column)
         return pull
+
+
+def _prior(chains: Chains) -> float:
+    """That of the partition by each symbol's main owner, as in `Evidence`, plus the rebates."""
+    written = chains.written()
+    sizes = np.bincount(written.argmax(axis=0))
+    further = np.minimum(np.sort(written, axis=0)[:-1] / _REBATE_EVENTS, 1).sum()
+    return sum(math.lgamma(size) for size in sizes if size) + _MEMBER_REBATE * float(further)

@@ -12,6 +12,11 @@ from unbraid.separation.neighbors import top_followers
 
 # Nats that a merge must gain. Fewer leave fewer workflows to join, and less pure ones.
 _MARGIN = 3.0
+# Two unrelated routines with like gaps gain up to this much by sharing parameters. A real tie
+# gains at every change from one to the other, so the margin grows with those, up to that much.
+_POOLING = 60.0
+_MARGIN_PER_RUN = 0.4
+_ROUTINE_RUNS = 20
 # Each template is first tried with this many of those that follow it most.
 _FOLLOWERS = 5
 
@@ -25,8 +30,16 @@ def find_workflows(
         if not allowed(left, right):
             return -np.inf
         nats = evidence.gains(left, right).timed
-        # Without real times, any two sources seem to fill each other's silences.
-        return (nats if timed else min(nats, evidence.interplay(left, right))) - _MARGIN
+        if nats <= _MARGIN:
+            return nats - _MARGIN
+        runs = left.runs_within(right)
+        if not timed:
+            # Without real times, any two sources seem to fill each other's silences, and two
+            # whole routines that alternate are one chain. Only their wording can tell.
+            if min(len(left.symbols), len(right.symbols)) > 1 and runs > _ROUTINE_RUNS:
+                return -np.inf
+            nats = min(nats, evidence.interplay(left, right))
+        return nats - _MARGIN - min(_MARGIN_PER_RUN * (runs - 1), _POOLING)
 
     sample = evidence.sample
     followers, _ = top_followers(sample, 3.0, _FOLLOWERS)
