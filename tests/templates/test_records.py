@@ -24,6 +24,27 @@ Traceback (most recent call last):
   File "a.py", line 2, in <module>
 db.errors.UniqueViolation: taken
 """
+TRACES = {
+    "go": b"""panic: runtime error: invalid memory address
+[signal SIGSEGV: segmentation violation code=0x1 addr=0x0 pc=0x47]
+
+goroutine 7 [running]:
+panic({0x4a0, 0xc01})
+\t/go/src/runtime/panic.go:770 +0x132
+github.com/a/b.(*conn).serve(0xc01, {0x1, 0x2})
+\t/app/b.go:12 +0x1d
+main.main.func1(...)
+\t/app/main.go:9
+created by net/http.(*Server).Serve in goroutine 1
+\t/go/src/net/http/server.go:3 +0x5
+exit status 2
+""",
+    "node": b"Error: refused\n    at f (/app/a.js:1:2) {\n  code: 'E'\n}\n",
+    "dotnet": b"bad\n   at A()\n--- End of stack trace from previous location ---\n   at C()\n",
+    "ruby": b"a.rb:3:in `f': boom (RuntimeError)\n\tfrom a.rb:7:in `g'\napp/u.rb:4:in 'U#save'\n",
+    "php": b"PHP Fatal error: boom\nStack trace:\n#0 /a.php(3): f()\n#1 {main}\n  thrown in a\n",
+    "rust": b"boom\nstack backtrace:\n   0: a::b\nnote: Some details are omitted, run with more\n",
+}
 
 
 def texts_of(data, size=1 << 20, workers=1):
@@ -38,6 +59,17 @@ def test_a_stack_trace_is_one_record(stamp, size):
     java = JAVA if stamp else JAVA.split(b"\n", 1)[1]
     expected = [stamp + text for text in [b"INFO a.B: up\n", PYTHON, b"INFO a.B: hm\n", java]]
     assert texts_of(b"".join(expected), size) == expected
+
+
+@pytest.mark.parametrize("wrapper", [b"", b"2024-03-05T10:11:12Z stderr F ", b"web-1  | "])
+@pytest.mark.parametrize("language", TRACES)
+def test_traces_stay_whole_beside_a_program_that_never_stamps(language, wrapper):
+    usual = [STAMP + b"INFO up\n", b"polling queue\n", b"queue.poll(3)\n"] * 30
+    expected = [
+        b"".join(wrapper + line for line in text.splitlines(keepends=True))
+        for text in [*usual, TRACES[language], *usual]
+    ]
+    assert texts_of(b"".join(expected)) == texts_of(b"".join(expected), 400) == expected
 
 
 def test_the_unstamped_rest_of_a_message_stays_with_it():

@@ -1,6 +1,6 @@
 """Take out of lines what no reader sees: color codes, NULs, byte-order marks, Docker's JSON.
 
-Lines only get shorter, so each is rewritten at its own place in a second buffer.
+These only make lines shorter, so each is rewritten at its own place in a second buffer.
 """
 
 from collections.abc import Callable
@@ -11,8 +11,9 @@ from unbraid.core.arrays import Bytes, Ints
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
 from unbraid.templates.hashing import index, load_word
+from unbraid.templates.spelling import respelled
 
-_ESCAPE, _BRACKET, _QUOTE, _BACKSLASH = b'\x1b["\\'
+_ESCAPE, _BRACKET, _QUOTE, _BACKSLASH, _U = b'\x1b["\\u'
 _BOM = np.uint64(int.from_bytes(b"\xef\xbb\xbf", "little"))
 _DOCKER_START = np.uint64(int.from_bytes(b'{"log":"', "little"))
 _DOCKER_TIME = np.uint64(int.from_bytes(b'"time":"', "little"))
@@ -22,7 +23,9 @@ _CRI_FIELDS = np.array(list(b" stdout F "), np.uint8)
 _UNESCAPED = np.arange(256, dtype=np.uint8)
 _UNESCAPED[list(b"tnrbf")] = list(b"\t\n   ")
 
-_WRAPPED, _INVISIBLE = 1, 2
+_WRAPPED, _INVISIBLE, _FOREIGN = 1, 2, 4
+# Text with no byte from here on lies below U+0300, where all is in NFC.
+_FIRST_MARK = 0xCC
 
 
 def cleaned(lines: Texts, samples: Ints) -> Texts:
@@ -30,7 +33,9 @@ def cleaned(lines: Texts, samples: Ints) -> Texts:
     faults = _find_faults(lines.data, lines.starts[samples], lines.ends[samples])
     if faults & _WRAPPED:
         lines = _rewritten(lines, _unwrap_docker)
-    return _rewritten(lines, _erase_invisible) if faults else lines
+    if faults & _FOREIGN and (plain := respelled(lines, samples)) is not lines:
+        lines, faults = plain, _INVISIBLE
+    return _rewritten(lines, _erase_invisible) if faults & (_WRAPPED | _INVISIBLE) else lines
 
 
 def _rewritten(lines: Texts, rewrite: Callable[[Bytes, Ints, Ints, Bytes], None]) -> Texts:
@@ -47,11 +52,15 @@ def _find_faults(data: Bytes, starts: Ints, ends: Ints) -> int:
     for row in range(len(starts)):
         if load_word(data, starts[row], ends[row]) == _DOCKER_START:
             faults |= _WRAPPED
-        invisible = False
+        invisible = foreign = slashed = False
         for position in range(starts[row], ends[row]):
             byte = data[index(position)]
             invisible |= (byte == 0) | (byte == _ESCAPE) | (byte == 0xEF) | (byte == 0xC2)
-        faults |= _INVISIBLE * invisible
+            foreign |= byte >= _FIRST_MARK
+            slashed |= byte == _BACKSLASH
+        for position in range(starts[row], ends[row] - 1 if slashed else 0):
+            foreign |= (data[position] == _BACKSLASH) & (data[position + 1] == _U)
+        faults |= _INVISIBLE * invisible | _FOREIGN * foreign
     return faults
 
 
@@ -103,7 +112,7 @@ def _unwrap_docker(data: Bytes, starts: Ints, ends: Ints, copy: Bytes) -> None:
             if byte == _BACKSLASH:
                 position += 1
                 byte = _UNESCAPED[data[position]]
-                if byte == 117:  # \u00XX; Go escapes little else.
+                if byte == _U:  # \u00XX; Go escapes little else.
                     high, low = data[position + 3], data[position + 4]
                     byte = np.uint8((high & 7) << 4 | (low & 15) + 9 * (low >> 6))
                     position += 4

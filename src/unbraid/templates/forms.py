@@ -8,7 +8,6 @@ between the words.
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -36,11 +35,7 @@ def writer_of(head: bytes) -> bytes:
 
 def wording_of(row: Row) -> bytes:
     """What all forms of one template have in common."""
-    words = PIECE.join([writer_of(row[0]), *[word for word in row[2::2] if word not in VARIABLES]])
-    if words.isascii():
-        return words
-    composed = unicodedata.normalize("NFC", words.decode(errors="surrogateescape"))
-    return composed.encode(errors="surrogateescape")
+    return PIECE.join([writer_of(row[0]), *[word for word in row[2::2] if word not in VARIABLES]])
 
 
 def layout_and_tag(rows: Sequence[Row]) -> tuple[str, str]:

@@ -201,7 +201,16 @@ _CONTAINER = r"""
 _CONTINUED = rf"""
     [ \t] | {_END} | Caused\ by: | Traceback\ \( | During\ handling\ of | The\ above\ exception
     | \.{{3}}\ \d+\ (?: more | common ) | goroutine\ \d+\ \[ | Stack\ trace: | at\ {_DOTTED_NAME} \(
-    | [])}}]+ [,;]? {_END}"""
+    | [])}}]+ [,;]? {_END} | ---\ End\ of\ (?: stack | inner ) | \[signal\ SIG
+    | \# \d+ \ + (?: / | [A-Z]:\\ | 0x | \{{main | \[internal\ function )
+    | stack\ (?: backtrace | traceback ) : {_END}
+    | note:\ (?: run\ with\ `RUST | Some\ details\ are\ omitted )
+    | [^ :]+ : \d+ :in\ [`'] [^']* ' {_END}"""
+# Go indents only every other line of a trace.
+_GO_FRAME = rf"""
+    (?: (?: [\w/-]+ \. [^ (]* (?: \( \* [^ )]+ \) [^ (]+ )? | panic )
+        \( [^()]* \) {_END}
+      | created\ by\ [\w/-]+ \. | exit\ status\ \d+ {_END} )"""
 _THROWN = rf"""
     (?= [\w.$]+ (?: : | {_END} ) )
     (?: (?P<thrown> (?: [\w.$] )+? (?: Error | Exception | Throwable ) (?: : | {_END} ) )
@@ -211,7 +220,7 @@ LINE = rf"""
       (?: (?= \S+ \ std ) {_CRI} | (?= \S+ \ + \| | \[ p ) {_CONTAINER} ) (?P<wrapper>)
     | {_STAMPED} | {_UPTIME} | {_RFC_5424} | {_KLOG} | {_REDIS} | {_LEVEL_AND_LOGGER}
     | {_LOGFMT} | {_JSON} | {_ACCESS}
-    | (?= (?P<continued>{_CONTINUED}) | {_THROWN} )
+    | (?= (?P<continued>{_CONTINUED}) | {_THROWN} | (?P<named>{_GO_FRAME}) )
     | {_PREFIX} {_DATED} {_FIELDS}
     | (?= (?: node = \S+ \ )? type = \S+ \ msg = audit \( {_EPOCH} )
     | (?P<doubt_prefix>)
