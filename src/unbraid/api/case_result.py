@@ -9,13 +9,14 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from unbraid.api.case_input import CaseInput
 from unbraid.api.case_model import CaseModel
+from unbraid.api.reports import check_report
 from unbraid.core.arrays import Codes, Floats
 from unbraid.io.columns import free_name
 from unbraid.io.extensions import table_format
@@ -26,6 +27,11 @@ from unbraid.io.writers import beside, write_table
 from unbraid.io.xes_writer import CASE, NAME, RESOURCE, TIME, write_xes
 from unbraid.linking.log import NONE
 from unbraid.linking.recovery import Recovery
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from unbraid.api.case_report import CaseReport
 
 _NEW_ID = "unbraid-"
 # The link F1 below which a result is of no use, and from which most cases come out whole.
@@ -125,6 +131,25 @@ class CasesResult:
             "trial": measured,
         }
 
+    def plot(self, width: float = 9.2) -> Figure:
+        """A Matplotlib figure, `width` inches wide: the whole log, and some cases on a timeline.
+
+        >>> import io, unbraid as ub
+        >>> result = ub.cases(ub.datasets.checkouts(100, seed=1), case="request")
+        >>> result.plot().savefig(io.BytesIO(), format="png")
+        """
+        from unbraid.report.drawing import plot
+
+        return plot(self._report.timeline.draw, width)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the page of `unbraid cases --report`."""
+        check_report(path)
+        self._report.write(Path(path))
+
+    def _repr_html_(self) -> str:
+        return self._report.cell()
+
     def __repr__(self) -> str:
         count = int(self._numbers.max(initial=NONE)) + 1
         return f"CasesResult({len(self._numbers):,} events in {count:,} cases, {self.verdict})"
@@ -147,6 +172,12 @@ class CasesResult:
             if needs_case:
                 record = with_member(record, input.case, json.dumps(case, ensure_ascii=False))
             yield appended(record, f"{name}:{confidence}")
+
+    @cached_property
+    def _report(self) -> CaseReport:
+        from unbraid.api.case_report import CaseReport
+
+        return CaseReport(self._input, self._recovery, self.cases, self.summary())
 
     def _with_standard_keys(self) -> pl.DataFrame:
         """The frame, with cases, events, times and resources under their names in XES."""

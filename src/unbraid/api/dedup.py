@@ -14,9 +14,11 @@ import numpy as np
 import polars as pl
 
 from unbraid.api.dedup_outputs import check_files, write_groups, write_unique
+from unbraid.api.dedup_report import DedupReport
 from unbraid.api.document_input import Collection, Reading, paths_in
 from unbraid.api.document_store import MISSING, DocumentStore
 from unbraid.api.matching import MethodChoice, choose_method
+from unbraid.api.reports import check_report
 from unbraid.api.workshop import Workshop, workshop
 from unbraid.core.arrays import Codes
 from unbraid.core.errors import UsageError
@@ -58,6 +60,7 @@ def dedup(
     format: str | None = None,
     encoding: str | None = None,
     unique: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
     cluster: Any = None,
     scratch: str | os.PathLike[str] | None = None,
     seed: int = 0,
@@ -81,6 +84,7 @@ def dedup(
         text, against_text: The columns to compare, where they have no usual name.
         id: A column of names; `duplicate_of` then names the document kept for each dropped one.
         unique: Write the kept documents here, unchanged.
+        report: Write this HTML page, which shows the largest groups with their differences.
         cluster: A Dask client, or a scheduler's address.
         scratch: The folder for temporary files. A cluster's machines must all see it.
 
@@ -99,6 +103,7 @@ def dedup(
         ),
         against_text=against_text,
         unique=None if unique is None else Path(unique),
+        report=None if report is None else Path(report),
         cluster=cluster,
         scratch=scratch,
         seed=seed,
@@ -128,6 +133,7 @@ class Deduplicated:
     groups: pl.DataFrame
     recall: Recall | None
     excerpts: dict[int, str]
+    page: DedupReport | None = None
 
     @property
     def named(self) -> pl.DataFrame:
@@ -181,6 +187,7 @@ class DedupJob:
     workers: int | None
     progress: Progress
     output: Path | None = None
+    report: Path | None = None
     groups_only: bool = False
     note: Callable[[str], None] = _log.info
     shown: int = 0
@@ -194,6 +201,9 @@ class DedupJob:
         inputs = paths_in(source)
         every_input = [*inputs, *paths_in(self.against)]
         check_files(self.output, self.unique, every_input)
+        check_report(self.report, [self.output], every_input)
+        if self.report and self.unique and self.report.resolve() == self.unique.resolve():
+            raise UsageError(f"{self.report} is named for two outputs; give each its own file.")
         with workshop(self.cluster, self.scratch, self.workers, every_input) as shop:
             collection = Collection.read(source, self.reading, shop, self.progress, self.note)
             result = self._group(collection, shop)
@@ -204,6 +214,9 @@ class DedupJob:
                 write_table(result.named, self.output)
             elif self.output:
                 write_groups(collection, result.groups, self.output, shop, self.progress)
+        if self.report and result.page:
+            summary = {"cutoff": str(self.cutoff)} | result.summary()
+            result.page.write(self.report, inputs, summary, result.recall, self.reading.ignore_case)
         return result
 
     def _group(self, collection: Collection, shop: Workshop) -> Deduplicated:
@@ -221,7 +234,8 @@ class DedupJob:
         sizes = np.bincount(found.left[found.left < count])
         largest = np.argsort(-sizes, kind="stable")[: min(self.shown, np.count_nonzero(sizes))]
         excerpts = {group: documents.excerpt(group) for group in largest.tolist()}
-        return Deduplicated(collection, groups, recall, excerpts)
+        page = DedupReport.of(groups, collection.names, documents) if self.report else None
+        return Deduplicated(collection, groups, recall, excerpts, page)
 
     def _search(
         self, documents: DocumentStore, references: Rows, rows: Rows, shop: Workshop

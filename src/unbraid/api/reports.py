@@ -25,6 +25,9 @@ def check_report(
         )
     files = [Path(input) for input in inputs if isinstance(input, str | os.PathLike)]
     check_outputs([Path(report), *outputs], files)
+    for folder in files:
+        if folder.is_dir() and Path(report).resolve().is_relative_to(folder.resolve()):
+            raise UsageError(f"{report} is inside the input {folder}; write somewhere else.")
 
 
 def write_page(path: Path, command: str, name: str, **values: Any) -> None:

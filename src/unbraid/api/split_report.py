@@ -38,7 +38,8 @@ class SplitReport:
 
     def write(self, path: Path, name: str) -> None:
         matrix = PairMatrix.of(self.sketch.stretches) if self.sketch.events else None
-        write_page(path, "split", name, matrix=matrix, **self._values())
+        evidence = {"matrix": matrix, "symbols": self.model.symbols, "others": OTHERS}
+        write_page(path, "split", name, **evidence, **self._values())
 
     def cell(self) -> str:
         return render("split_cell.html", **self._values())

@@ -9,16 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from unbraid.cli.options import COLUMNS, COMMON, OUTPUT, Common, EventColumns, Input, Seed
-from unbraid.cli.terminal import Terminal, counted, harmless
+from unbraid.cli.options import COLUMNS, COMMON, OUTPUT, Common, EventColumns, Input, Report, Seed
+from unbraid.cli.terminal import Terminal
 from unbraid.core.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _KNOWING = Group("What is known", sort_key=1)
-# More pieces than this among the new cases deserve a warning.
-_NOTABLE_SHARE = 0.1
 
 _Events = Annotated[
     tuple[str, ...], Parameter(group=_KNOWING, consume_multiple=1, metavar="EVENT...")
@@ -46,6 +44,7 @@ def cases(
     output: _Output = None,
     min_confidence: Annotated[float, Parameter(group=OUTPUT, metavar="P")] = 0.25,
     save: Annotated[Path | None, Parameter(group=OUTPUT, metavar="MODEL")] = None,
+    report: Report = None,
     seed: Seed = 0,
     columns: EventColumns = COLUMNS,
     common: Common = COMMON,
@@ -67,8 +66,10 @@ def cases(
         min_confidence: Make no link that is less likely; its event starts a new case.
         save: Save the model.
     """
+    from unbraid.api.case_summary import finding, warning
     from unbraid.api.cases import cases as find_cases
     from unbraid.api.load import load
+    from unbraid.api.reports import check_report
     from unbraid.api.session_input import Listener
     from unbraid.io.extensions import table_format
     from unbraid.io.output_file import check_outputs
@@ -76,6 +77,7 @@ def cases(
 
     with Terminal(common, output) as terminal:
         check_outputs([output, save], [input, examples, model])
+        check_report(report, [output, save], [input, examples, model])
         if output and table_format(output) != "xes":
             output_format(output)
         result = find_cases(
@@ -101,37 +103,22 @@ def cases(
             result.write(output)
         if save and result.model:
             result.model.save(save)
+        if report:
+            result.report(report)
         summary = result.summary()
-        terminal.finish(_finding(summary), summary, lambda: _details(summary))
-        if warning := _warning(summary):
-            terminal.warn(warning)
-
-
-def _finding(summary: Mapping[str, Any]) -> str:
-    if not summary["events"]:
-        return "There are no events."
-    if not summary["filled"]:
-        return f"Nothing to fill in: every row has a case ({counted(summary['events'], 'event')})."
-    finding = (
-        f"Gave a case to {summary['filled']:,} of {counted(summary['events'], 'event')}:"
-        f" {summary['joined_known_cases']:,} in known cases, the rest in"
-        f" {counted(summary['new_cases'], 'new case')}."
-    )
-    if summary["verdict"] == "unmeasured":
-        return finding
-    return (
-        f"{finding} Estimated link F1: {summary['estimated_link_f1']:.2f} ({summary['verdict']})."
-    )
+        terminal.finish(finding(summary), summary, lambda: _details(summary))
+        if doubt := warning(summary):
+            terminal.warn(doubt)
 
 
 def _details(summary: Mapping[str, Any]) -> Iterator[RenderableType]:
     from rich.table import Table
 
+    from unbraid.api.case_summary import rule_name
+
     if trial := summary["trial"]:
         rule = trial["timeout_rule"]
-        name = f"same {harmless(rule['field'], 30)}" if rule["field"] else "any event"
-        if rule["timeout_seconds"] is not None:
-            name += f" within {rule['timeout_seconds']:,g} s"
+        name = rule_name(rule)
         table = Table("", box=None, padding=(0, 0, 0, 2))
         for heading in ("link F1", "precision", "recall", "whole cases"):
             table.add_column(heading, justify="right")
@@ -146,22 +133,3 @@ def _details(summary: Mapping[str, Any]) -> Iterator[RenderableType]:
         )
     if summary["filled"]:
         yield "\nNothing was written; add -o FILE."
-
-
-def _warning(summary: Mapping[str, Any]) -> str | None:
-    if summary["verdict"] == "not recoverable":
-        return (
-            "This log cannot be recovered: too many cases look alike at once. Trust only links"
-            " with a high confidence, or add a column that tells cases apart."
-        )
-    if summary["verdict"] == "unmeasured":
-        return (
-            "The result is unmeasured: too few events like those filled in have ids to hide in a"
-            " trial. Check some cases by hand before you trust it."
-        )
-    if summary["loose_ends"] > _NOTABLE_SHARE * summary["new_cases"]:
-        return (
-            f"Of the new cases, {summary['loose_ends']:,} are probably pieces of earlier ones,"
-            " which could not be told apart. --min-confidence 0 joins them to the likeliest."
-        )
-    return None

@@ -8,7 +8,17 @@ from cyclopts import Parameter
 
 from unbraid.cli.cluster_options import ONE_MACHINE, ClusterOptions
 from unbraid.cli.match_options import CUTOFFS, MATCHING, Cutoffs, report_recall
-from unbraid.cli.options import COMMON, INPUT, OUTPUT, Common, IdColumn, Output, Seed, TextColumn
+from unbraid.cli.options import (
+    COMMON,
+    INPUT,
+    OUTPUT,
+    Common,
+    IdColumn,
+    Output,
+    Report,
+    Seed,
+    TextColumn,
+)
 from unbraid.cli.terminal import Terminal, counted, harmless
 
 _GROUPS_SHOWN, _WIDTH = 8, 70
@@ -37,6 +47,7 @@ def dedup(
     output: Output = None,
     unique: Annotated[Path | None, Parameter(group=OUTPUT, allow_leading_hyphen=True)] = None,
     groups_only: Annotated[bool, Parameter(group=OUTPUT)] = False,
+    report: Report = None,
     seed: Seed = 0,
     machines: ClusterOptions = ONE_MACHINE,
     common: Common = COMMON,
@@ -60,6 +71,7 @@ def dedup(
         groups_only: Leave the inputs' own columns out of the table.
     """
     from unbraid.api.dedup import DedupJob, cutoff_of
+    from unbraid.api.dedup_summary import finding
     from unbraid.api.document_input import Reading
 
     cutoff = cutoff_of(**cutoffs.keywords)
@@ -75,6 +87,7 @@ def dedup(
             against_text=against_text,
             unique=unique,
             output=output,
+            report=report,
             groups_only=groups_only,
             cluster=machines.cluster,
             scratch=machines.scratch,
@@ -87,20 +100,11 @@ def dedup(
         summary: dict[str, Any] = (
             {"cutoff": str(cutoff)} | result.summary() | report_recall(result.recall, terminal)
         )
-        terminal.finish(_finding(summary), summary, lambda: _details(summary, unique))
+        terminal.finish(finding(summary), summary, lambda: _details(summary, unique))
         if summary["missing"]:
             terminal.warn(
                 f"{counted(summary['missing'], 'record')} with no text: kept, not compared."
             )
-
-
-def _finding(summary: Mapping[str, Any]) -> str:
-    if not summary["records"]:
-        return "There are no records to compare."
-    among = f"among {counted(summary['records'], 'record')}, with {summary['cutoff']}"
-    if not summary["dropped"]:
-        return f"No duplicates {among}."
-    return f"{counted(summary['dropped'], 'duplicate')} {among}; {summary['kept']:,} kept."
 
 
 def _details(summary: Mapping[str, Any], unique: Path | None) -> Iterator[str]:

@@ -3,9 +3,11 @@
 import errno
 import gc
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -22,24 +24,37 @@ _COMMANDS = (
     "index",
     "search",
     "join",
+    "dedup",
     "learn",
     "score",
     "identify",
     "spam",
     "genes",
     "inspect",
+    "completion",
 )
 
+_OPTION = re.compile(r"--?[a-zA-Z][\w-]*(=.*)?")
 _USER_ERROR, _FAULT = 2, 1
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # As a shell reports these signals.
 
+
+def _refuse_unknown_options(_: object, value: object) -> None:
+    """A path may be `-`, and so a mistyped option would be taken for a file."""
+    for path in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(path, Path) and _OPTION.fullmatch(str(path)) and not path.exists():
+            raise CycloptsError(msg=f"Unknown option: {path}.")
+
+
 app = App(
     name="unbraid",
-    help="Split interleaved logs into their sources, and other tools for sequences of symbols.",
+    help="Split interleaved logs into their sources, and other tools for sequences of symbols."
+    "\n\nExample: unbraid split app.log --report app.html",
     version=__version__,
     help_format="plaintext",
     default_parameter=Parameter(
         negative=(),
+        validator=_refuse_unknown_options,
         show_default=lambda value: str(value) if type(value) in (int, float, str) else None,
     ),
     result_action="return_value",

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from unbraid.cli.options import COLUMNS, COMMON, OUTPUT, Common, EventColumns, Input, Output, Seed
+from unbraid.cli.cluster_options import ONE_MACHINE, ClusterOptions, Inputs
+from unbraid.cli.options import COLUMNS, COMMON, OUTPUT, Common, EventColumns, Output, Report, Seed
 from unbraid.cli.session_options import (
     FIND_SESSIONS,
     LEARN,
@@ -19,7 +20,7 @@ from unbraid.cli.session_options import (
     reading,
     write,
 )
-from unbraid.cli.terminal import Terminal, counted, harmless
+from unbraid.cli.terminal import Terminal, harmless
 from unbraid.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _SHOWN, _SHOWN_WITHOUT_ALARM, _WIDTH = 10, 3, 600
 
 
 def score(
-    input: Input,
+    inputs: Inputs,
     /,
     *,
     model: Annotated[Path | None, Parameter(group=_SCORING)] = None,
@@ -39,13 +40,17 @@ def score(
     replay: Annotated[bool, Parameter(group=_SCORING)] = False,
     output: Output = None,
     save: Annotated[Path | None, Parameter(group=OUTPUT, metavar="MODEL")] = None,
+    report: Report = None,
     sessions: SessionOptions = FIND_SESSIONS,
     learning: LearningOptions = LEARN,
     seed: Seed = 0,
     columns: EventColumns = COLUMNS,
+    machines: ClusterOptions = ONE_MACHINE,
     common: Common = COMMON,
 ) -> None:
     """Flag the sessions that are not normal, and say why.
+
+    Several files are scored each on its own, into one table.
 
     Example: unbraid score today.csv --model users.model
 
@@ -58,28 +63,44 @@ def score(
     """
     from unbraid.api import profiles
     from unbraid.api.load import load
+    from unbraid.api.reports import check_report
+    from unbraid.api.score_summary import finding
     from unbraid.io.output_file import STANDARD, check_outputs
 
     if adapt and not model:
         raise UsageError("--adapt needs a --model to start from; make one with unbraid learn.")
     if save and (not adapt or save == STANDARD):
         raise UsageError("--save writes what --adapt has learned; give it a file, and add --adapt.")
-    check_table_output(output, input, model)
-    check_outputs([output, save], [input, model])
+    is_shared_out = len(inputs) > 1 or machines.cluster is not None
+    if adapt and is_shared_out:
+        raise UsageError("--adapt learns as it goes, so it takes one input, and no --cluster.")
+    if report and is_shared_out:
+        raise UsageError("--report shows one file, scored on this machine; give just one.")
+    check_report(report, [output, save], [*inputs, model])
+    check_table_output(output, *inputs, model)
+    check_outputs([output, save], [*inputs, model])
     with Terminal(common, output) as terminal:
         options = reading(sessions, columns, common, terminal)
-        options |= {"false_alarms": false_alarms, "replay": replay}
+        options |= {"false_alarms": false_alarms, "replay": replay, "report": report}
         if model:
             learned = load(model, kind="profiles")
             _require_as_learned(learning, learned.options)
-            table = learned.score(input, adapt=adapt, **options)
         else:
-            table = profiles.score(input, seed=seed, **options, **asdict(learning))
+            options |= {"seed": seed} | asdict(learning)
+        if is_shared_out:
+            from unbraid.api.score_many import score_files
+
+            table = score_files(inputs, model, **asdict(machines), **options)
+        elif model:
+            table = learned.score(inputs[0], adapt=adapt, **options)
+        else:
+            table = profiles.score(inputs[0], **options)
         write(table, output)
         if save:
             learned.save(save)
-        summary = _summary(table, false_alarms)
-        terminal.finish(_finding(summary), summary, lambda: _details(summary))
+        summary = _summary(table, false_alarms, has_files=len(inputs) > 1)
+        sentence = finding(len(table), summary["alarms"], false_alarms)
+        terminal.finish(sentence, summary, lambda: _details(summary))
         if strangers := summary["without_profile"]:
             terminal.warn(
                 f"{strangers:,} of {len(table):,} sessions have no user with a profile, and were"
@@ -94,12 +115,13 @@ def _require_as_learned(learning: LearningOptions, learned: object) -> None:
             raise UsageError(f"{flag} is fixed when a model is learned; pass it to unbraid learn.")
 
 
-def _summary(table: pl.DataFrame, false_alarms: float) -> dict[str, Any]:
+def _summary(table: pl.DataFrame, false_alarms: float, has_files: bool) -> dict[str, Any]:
     from unbraid.api.profile_tables import own_columns
+    from unbraid.api.score_summary import strangest_first
 
-    table = own_columns(table)
+    table = own_columns(table).with_columns([table[:, -1].alias("file")] if has_files else [])
     alarms = int(table["alarm"].sum())
-    order = table.sort(~table["alarm"], "p_value", -table["score"], maintain_order=True)
+    order = strangest_first(table)
     return {
         "sessions": len(table),
         "alarms": alarms,
@@ -111,21 +133,13 @@ def _summary(table: pl.DataFrame, false_alarms: float) -> dict[str, Any]:
     }
 
 
-def _finding(summary: Mapping[str, Any]) -> str:
-    if not summary["sessions"]:
-        return "There are no events to score."
-    expected = summary["false_alarms"] * summary["sessions"]
-    chance = f"about {expected:,.0f}" if expected >= 1 else "under 1"
-    alarms = counted(summary["alarms"], "alarm") if summary["alarms"] else "No alarm"
-    return f"{alarms} in {counted(summary['sessions'], 'session')}; chance would give {chance}."
-
-
 def _details(summary: Mapping[str, Any]) -> Iterator[str]:
     if summary["strangest"] and not summary["alarms"]:
         yield "The least usual:"
     for row in summary["strangest"]:
         user = "" if row.get("user") is None else f", user {harmless(row['user'], 60)}"
         place = f", from line {row['line']}" if "line" in row else ""
+        place += f" of {harmless(row['file'])}" if "file" in row else ""
         yield f"\nsession {harmless(row['session'], 80)}{user}{place}  (p = {row['p_value']:.2g})"
         if row["reason"]:
             yield f"  {harmless(row['reason'], _WIDTH)}"

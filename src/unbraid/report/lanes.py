@@ -91,7 +91,7 @@ def _draw_whole(axes: Axes, activity: Activity, lanes: list[_Lane], narrow: bool
         axes.text(
             edges[0],
             _BAR + 0.05 - row,
-            lettered(lane.typical, 48 if narrow else 96),
+            lettered(lane.typical, 42 if narrow else 80),
             color=MUTED,
             fontsize=FONT_SIZE - 1,
             va="bottom",
