@@ -178,3 +178,27 @@ def test_inspect_counts_sequences(unbraid):
     Path("reads.fa").write_text(">a\nAC\nGT\n>b\nTT\n")
     facts = json.loads(unbraid("inspect reads.fa --json").out)
     assert (facts["format"], facts["rows"]) == ("fasta", 2)
+
+
+def test_mail_and_dna_are_not_taken_for_logs(unbraid):
+    message = "From a@b.example Tue Mar  5 10:11:12 2024\nSubject: hi\n\nbody\n\n"
+    Path("inbox").write_text(message * 4)
+    Path("one.eml").write_text("Subject: hi\n\nbody\n")
+    Path("reads.fa").write_text(">a\nACGT\n")
+    Path("genome.gb").write_text("LOCUS       a\n")
+    for name, format, rows in [("inbox", "mbox", 4), ("one.eml", "eml", 1)]:
+        facts = json.loads(unbraid(f"inspect {name} --json").out)
+        assert (facts["format"], facts["rows"]) == (format, rows)
+    for name in ("inbox", "one.eml", "reads.fa", "genome.gb"):
+        assert "pass --format log" in unbraid(f"split {name}", status=2).err
+        assert json.loads(unbraid(f"inspect {name} --format log --json").out)["format"] == "log"
+    assert "Only spam and inspect read mbox" in unbraid("split inbox --format mbox", status=2).err
+    assert "genbank, mbox, eml" in unbraid("split inbox --format pdf", status=2).err
+
+
+def test_inspect_lists_genbank_records(unbraid):
+    pytest.importorskip("gb_io")
+    locus = "LOCUS       one                        6 bp    DNA     linear   UNK 01-JAN-1980\n"
+    Path("a.gb").write_text(f"{locus}ORIGIN\n        1 atgtaa\n//\n")
+    facts = json.loads(unbraid("inspect a.gb --json").out)
+    assert facts["first_rows"] == [{"id": "one", "bases": 6, "coding_sequences": 0}]

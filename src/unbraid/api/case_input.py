@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.api.coding import record
-from unbraid.api.event_input import LOG_COLUMNS, EventInput
+from unbraid.api.event_input import EventInput
 from unbraid.api.events import Rows, alongside
 from unbraid.api.vocabulary import symbols_of
 from unbraid.core.arrays import Bools, Codes, Ints
@@ -20,6 +20,7 @@ from unbraid.core.errors import InputError, LimitError, UsageError
 from unbraid.core.events import Events
 from unbraid.core.progress import Progress
 from unbraid.io.columns import free_name, listing, pick_column
+from unbraid.io.logs import LOG_COLUMNS
 from unbraid.io.xes_writer import LIFECYCLE
 from unbraid.linking.log import NONE, CaseLog
 from unbraid.linking.values import MAX_COLUMNS, gather_values, message_parts, numbered

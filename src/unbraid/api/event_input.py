@@ -13,17 +13,23 @@ import polars as pl
 from unbraid.api.vocabulary import Vocabulary
 from unbraid.core.errors import InputError, UsageError
 from unbraid.io.columns import has_usual, listing, pick_column
-from unbraid.io.formats import apparent_format, first_lines, require_text, stated_format, table_of
+from unbraid.io.formats import (
+    READERS,
+    apparent_format,
+    first_lines,
+    require_text,
+    stated_format,
+    table_of,
+)
 from unbraid.io.frames import Frame, is_frame
 from unbraid.io.input_file import InputFile
 from unbraid.io.lines import Lines
-from unbraid.io.logs import Log
+from unbraid.io.logs import LOG_COLUMNS, Log
+from unbraid.io.other_formats import other_format
 from unbraid.io.table import Table
 from unbraid.templates import Templates
 
 Kind = Literal["log", "messages", "symbols"]
-
-LOG_COLUMNS = ("line", "time", "template", "text")
 
 _SAMPLE_VALUES = 1000
 _SHORT_NAME = re.compile(r"[^:,=/]{1,24}")
@@ -128,6 +134,11 @@ def table_in(
 ) -> Table:
     """A file of events as a table. Plain text is a raw log, unless its lines are symbols."""
     format = stated_format(file, format)
+    if format is None and (other := other_format(file)):
+        raise InputError(
+            f"{file.name} is {other}, which {READERS[other]} read; to take its lines for events,"
+            " pass --format log."
+        )
     if format is None:
         format = apparent_format(file)
         if format == "jsonl" and not picks_columns and _is_json_log(file, vocabulary):

@@ -9,13 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.api.coding import record
-from unbraid.api.event_input import LOG_COLUMNS, EventInput, table_in
+from unbraid.api.event_input import EventInput, table_in
 from unbraid.api.vocabulary import Vocabulary
 from unbraid.core.errors import InputError
 from unbraid.io.input_file import InputFile
 from unbraid.io.logs import Log
 from unbraid.io.table import Block
-from unbraid.io.writers import Rendered, TableWriter, beside
+from unbraid.io.writers import Rendered, TableWriter, with_templates
 from unbraid.templates import Templates
 
 Columns = tuple[NDArray[Any], ...]
@@ -71,12 +71,12 @@ class Rows:
         """A block's rows with the `added` columns after them, for `writer.append`."""
         if self._templates is None:
             return writer.render_beside(block, added)
-        return writer.render(beside(self.of(block, codes), added))
+        return writer.render_log(block, self._templates, codes, added)
 
     def _with_templates(self, frame: pl.DataFrame, codes: NDArray[np.integer]) -> pl.DataFrame:
         if self._templates is None:
             return frame
-        return frame.with_columns(self._templates.gather(codes)).select(LOG_COLUMNS)
+        return with_templates(frame, self._templates, codes)
 
 
 def alongside(blocks: Iterable[Block], parts: Iterable[Columns]) -> Iterator[tuple[Block, Columns]]:

@@ -1,6 +1,7 @@
 """How a file would be read, or what a model holds."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ from unbraid.api.recording import Recording
 from unbraid.api.vocabulary import symbols_of
 from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress, silent
+from unbraid.io.genbank import read_genbank
 from unbraid.io.input_file import InputFile
-from unbraid.io.reads import read_blocks, reads_format
+from unbraid.io.mailboxes import messages_in
+from unbraid.io.other_formats import other_format
+from unbraid.io.reads import read_blocks
 from unbraid.io.table import Table
 
 _COMMONEST, _FIRST_ROWS = 10, 3
@@ -33,8 +37,8 @@ def inspect(
     if is_model(path) or path.suffix == ".model":
         return dict(load(path).describe())
     file = InputFile(path, encoding)
-    if reads := reads_format(file, format):
-        return _reads(file, reads)
+    if other := other_format(file, format):
+        return {"format": other, **_DESCRIBERS[other](file, other)}
     picks_columns = bool(columns.get("event") or columns.get("message"))
     table = table_in(file, format, workers, picks_columns=picks_columns)
     facts: dict[str, Any] = {"format": table.format, **table.details, "columns": table.columns}
@@ -51,11 +55,29 @@ def _reads(file: InputFile, format: str) -> dict[str, Any]:
     blocks = read_blocks(file, format)
     first = next(blocks)
     return {
-        "format": format,
         "columns": first.columns,
         "rows": len(first) + sum(map(len, blocks)),
         "first_rows": first.head(_FIRST_ROWS).to_dicts(),
     }
+
+
+def _genbank(file: InputFile, format: str) -> dict[str, Any]:
+    return _listed(
+        {"id": name, "bases": len(bases), "coding_sequences": len(transcripts)}
+        for name, bases, transcripts in read_genbank(file)
+    )
+
+
+def _mail(file: InputFile, format: str) -> dict[str, Any]:
+    return _listed({"place": place, "bytes": len(raw)} for place, raw in messages_in(file))
+
+
+def _listed(rows: Iterator[dict[str, Any]]) -> dict[str, Any]:
+    first = list(islice(rows, _FIRST_ROWS))
+    return {"rows": len(first) + sum(1 for _ in rows), "first_rows": first}
+
+
+_DESCRIBERS = {"fasta": _reads, "fastq": _reads, "genbank": _genbank, "mbox": _mail, "eml": _mail}
 
 
 def _events(input: EventInput, recording: Recording) -> dict[str, Any]:

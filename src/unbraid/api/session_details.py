@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from unbraid.api.event_input import LOG_COLUMNS
 from unbraid.api.session_input import SessionTable
 from unbraid.core.arrays import Ints
 from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress
 from unbraid.io.columns import pick_column
+from unbraid.io.logs import LOG_COLUMNS
 
 # What `split` and `cases` say about single events.
 _PER_EVENT = (*LOG_COLUMNS, "workflow", "confidence")

@@ -19,6 +19,12 @@ from unbraid.io.table import Table
 from unbraid.io.xes import Xes
 
 FORMATS = ("log", "lines", "csv", "tsv", "jsonl", "parquet", "xes")
+# The formats that are not tables, and the commands that read them.
+READERS = {
+    **dict.fromkeys(("fasta", "fastq"), "index, search, join, genes and inspect"),
+    "genbank": "genes and inspect",
+    **dict.fromkeys(("mbox", "eml"), "spam and inspect"),
+}
 
 _ALIASES = {"ndjson": "jsonl", "json": "jsonl", "symbols": "lines", "text": "lines", "txt": "lines"}
 _SAMPLE_LINES = 1000
@@ -55,10 +61,14 @@ def stated_format(file: InputFile, format: str | None) -> str | None:
     if format is None:
         return table_format(file.path) if file.path else None
     format = _ALIASES.get(format.lower(), format.lower())
+    if format in READERS:
+        raise UsageError(
+            f"Only {READERS[format]} read {format}; here, choose from {', '.join(FORMATS)}."
+        )
     if format not in FORMATS:
         raise UsageError(
-            f"Unknown format {format!r}; choose from {', '.join(FORMATS)}"
-            " (for sequences to compare, also fasta and fastq)."
+            f"Unknown format {format!r}; choose from {', '.join(FORMATS)} or, where a command"
+            f" takes them, {', '.join(READERS)}."
         )
     return format
 

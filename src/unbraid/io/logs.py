@@ -17,6 +17,9 @@ from unbraid.io.tape import Tape
 from unbraid.io.text_table import TextBlock, TextTable
 from unbraid.templates import Dialect, Records, read_log
 
+# A log in a result table. Its templates are known only once it has been read.
+LOG_COLUMNS = ("line", "time", "template", "text")
+
 _SCHEMA = pl.Schema({"line": pl.Int64(), "time": pl.Datetime("us", "UTC"), "text": pl.String()})
 
 

@@ -25,6 +25,7 @@ _LONGEST_SEPARATOR = 500
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
 _HEAD_BYTES = 64
 _MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*From [^:]")
+_MBOX_WITH_HEADER = re.compile(_MBOX.pattern + rb".{0,300}\d:\d\d.*\n[A-Z][\w-]{1,40}:")
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".pst")
 _ARCHIVES = {
     b"PK\x03\x04": "a zip archive",
@@ -47,13 +48,13 @@ class Mailbox:
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
         if self._file:
-            yield from _messages(self._file)
+            yield from messages_in(self._file)
         for path in self._paths:
             with path.open("rb") as stream:
                 head = stream.read(_HEAD_BYTES)
                 is_mbox = _MBOX.match(head) and not _is_eml(path)
                 if is_mbox or self._encoding or _is_packed(path, head):
-                    yield from _messages(InputFile(path, self._encoding))
+                    yield from messages_in(InputFile(path, self._encoding))
                 else:  # Whatever else it holds, a file is one message.
                     rest = min(path.stat().st_size, MAX_MESSAGE_BYTES)
                     yield _printable(str(path)), head + stream.read(rest)
@@ -61,6 +62,15 @@ class Mailbox:
     @property
     def paths(self) -> list[Path]:
         return self._paths or [self._path]
+
+
+def mail_format(file: InputFile, stated: str | None = None) -> str | None:
+    """`mbox` or `eml` if the user, the file's name or plainly its first lines say so."""
+    if stated:
+        return stated.lower() if stated.lower() in ("mbox", "eml") else None
+    if _is_eml(file.path):
+        return "eml"
+    return "mbox" if _MBOX_WITH_HEADER.match(file.head) else None
 
 
 def _is_eml(path: Path | None) -> bool:
@@ -93,7 +103,8 @@ def _files_under(folder: Path) -> Iterator[Path]:
             yield Path(entry.path)
 
 
-def _messages(file: InputFile) -> Iterator[tuple[str, bytes]]:
+def messages_in(file: InputFile) -> Iterator[tuple[str, bytes]]:
+    """Each message's place and bytes, in an mbox or a file that is one message."""
     kinds = [kind for magic, kind in _ARCHIVES.items() if file.head.startswith(magic)]
     if kinds or file.head[257:262] == b"ustar":
         kind = kinds[0] if kinds else "a tar archive"

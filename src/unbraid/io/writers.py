@@ -15,16 +15,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from polars.io.plugins import register_io_source
 
 from unbraid.core.errors import UsageError
+from unbraid.core.texts import Texts
 from unbraid.io.columns import free_name
 from unbraid.io.extensions import table_format
 from unbraid.io.formulas import guarded
 from unbraid.io.json_lines import JsonBlock
+from unbraid.io.log_rows import log_rows
+from unbraid.io.logs import LOG_COLUMNS, LogBlock
 from unbraid.io.output_file import STANDARD, writing
 from unbraid.io.table import Block
+from unbraid.templates.line_ends import split_lines
 
 _ROW_GROUP_ROWS = 1 << 16
 
@@ -34,7 +40,7 @@ class Rendered:
     """Rows that are ready for their file: as `text`, or for Parquet still as a `frame`."""
 
     frame: pl.DataFrame
-    text: bytes = b""
+    text: bytes | memoryview = b""
 
 
 class TableWriter(ABC):
@@ -59,6 +65,12 @@ class TableWriter(ABC):
     def render_beside(self, block: Block, added: pl.DataFrame) -> Rendered:
         return self.render(beside(block.frame(), added))
 
+    def render_log(
+        self, block: Block, templates: pl.Series, codes: NDArray[np.integer], added: pl.DataFrame
+    ) -> Rendered:
+        """A raw log's columns, with `templates[codes]` among them, then ours."""
+        return self.render(beside(with_templates(block.frame(), templates, codes), added))
+
     def append(self, rows: Rendered) -> None:
         # Writing the bytes ourselves keeps a closed pipe or a full disk an ordinary OSError.
         self._stream.write(rows.text)
@@ -72,6 +84,13 @@ def beside(theirs: pl.DataFrame, ours: pl.DataFrame) -> pl.DataFrame:
     """Both frames' columns. Where names clash, ours gets the prefix `unbraid_`."""
     renamed = [column.alias(free_name(column.name, theirs.columns)) for column in ours]
     return pl.DataFrame([*theirs, *renamed])
+
+
+def with_templates(
+    log: pl.DataFrame, templates: pl.Series, codes: NDArray[np.integer]
+) -> pl.DataFrame:
+    """A raw log's frame with each record's template before its text."""
+    return log.with_columns(template=templates.gather(codes)).select(LOG_COLUMNS)
 
 
 def output_format(path: Path) -> str:
@@ -106,10 +125,31 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
 class _CsvWriter(TableWriter):
     _separator = ","
     _started = False
+    _template_cells: tuple[pl.Series, Texts] | None = None
 
     def render(self, frame: pl.DataFrame) -> Rendered:
         cells = pl.DataFrame(_as_cells(column.alias("")).alias(column.name) for column in frame)
         return Rendered(frame.clear(), _csv(cells, separator=self._separator))
+
+    def render_log(
+        self, block: Block, templates: pl.Series, codes: NDArray[np.integer], added: pl.DataFrame
+    ) -> Rendered:
+        # Only numbers are sure to take one line each.
+        if isinstance(block, LogBlock) and all(kind.is_numeric() for kind in added.dtypes):
+            cells = self._cells_of(templates).take(codes.astype(np.int64))
+            if rows := log_rows(block, cells, self._lines(added), self._separator):
+                return Rendered(beside(pl.DataFrame(schema=LOG_COLUMNS), added.clear()), rows)
+        return super().render_log(block, templates, codes, added)
+
+    def _cells_of(self, templates: pl.Series) -> Texts:
+        """Each template, which is one line, is guarded and quoted once."""
+        if self._template_cells is None or self._template_cells[0] is not templates:
+            self._template_cells = templates, self._lines(guarded(templates).to_frame())
+        return self._template_cells[1]
+
+    def _lines(self, frame: pl.DataFrame) -> Texts:
+        text = bytearray(_csv(frame, separator=self._separator))
+        return split_lines(np.frombuffer(text, np.uint8))[0]
 
     def append(self, rows: Rendered) -> None:
         if not self._started:
