@@ -89,3 +89,30 @@ def test_unsettled_dates_are_refused_until_the_format_is_given():
 def test_what_is_no_time_is_named(value):
     with pytest.raises(InputError, match="row 2: cannot read"):
         seconds(["2024-03-25", value])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["45376.6278356481", "45376.6278587963"],
+        ["45376,6278356481", " 45376,6278587963"],
+        ["45376.6278356481", "2024-03-25 15:04:07"],
+        [45376 + 54245 / 86400, 45376 + 54247 / 86400],
+    ],
+)
+def test_a_spreadsheets_serial_days_are_dates(values):
+    assert seconds(values).tolist() == [MOMENT, MOMENT + 2]
+
+
+@pytest.mark.parametrize("values", [["45376.25", "45376.5"], [45376, 45377], [45376.123456, 45377]])
+def test_numbers_that_may_be_days_or_seconds_are_refused_until_the_unit_is_given(values):
+    with pytest.raises(InputError, match="--time-format days or --time-format seconds"):
+        seconds(pl.Series(values, strict=False))
+    gap = float(values[1]) - float(values[0])
+    for unit, length in [("seconds", 1), ("days", 86400)]:
+        times = seconds(pl.Series(values, strict=False), unit)
+        assert times[1] - times[0] == pytest.approx(gap * length, abs=1e-3)
+
+
+def test_seconds_that_only_pass_through_the_range_of_serial_days_stay_seconds():
+    assert seconds([10.5, 45376.6278356481]).tolist() == [10.5, 45376.627836]

@@ -83,7 +83,8 @@ class EventColumns:
     message: Annotated[str | None, _column("The column of free text, to be templated.")] = None
     time: Annotated[str | None, _column("The column of times, or none to use no times.")] = None
     time_format: Annotated[
-        str | None, Parameter(group=INPUT, help="How they are written, such as '%d/%m/%Y %H:%M'.")
+        str | None,
+        Parameter(group=INPUT, help="Such as '%d/%m/%Y %H:%M'; for numbers, days or seconds."),
     ] = None
 
 

@@ -1,12 +1,13 @@
 """Read a table's column of times, however they are spelled."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from unbraid.core.arrays import Bytes, Ints
+from unbraid.core.arrays import Bytes, Floats, Ints
 from unbraid.core.errors import InputError
 from unbraid.io.table import Block, Table
 from unbraid.templates.calendars import Calendar
@@ -17,6 +18,11 @@ _MISSING = ["", "-", "n/a", "na", "nan", "nat", "none", "null"]
 _NUMBER = re.compile(r"(?!(19|20)\d{12}$)[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 _UNORDERED = r"\b(\d\d?)[-/](\d\d?)[-/]\d\d"
 _LAST_MICROSECOND = 253_402_300_799e6  # Of the year 9999.
+
+# A spreadsheet counts days from the end of 1899. These are 1970, and the years 2000 to 2049.
+_SERIAL_1970, _LIKELY_SERIALS = 25_569, (36_526, 54_789)
+_SERIAL_SAMPLE = 1000
+_UNITS = ("days", "seconds")
 
 # Applied in turn to one value, these rewrite it into its own strptime format.
 _REWRITES = [
@@ -53,12 +59,14 @@ Stamps = tuple[Ints, Bytes]
 class Clock:
     """The times of one pass over a table, in microseconds. A time with no zone is UTC.
 
-    A number is seconds, or a finer unit if it is too large for that. A missing time is the one
-    before it.
+    A number is seconds, a finer unit if it is too large for that, or a spreadsheet's serial day.
+    A missing time is the one before it. `format` is for strptime, or `days` or `seconds`.
     """
 
     def __init__(self, table: Table, column: str, format: str | None = None) -> None:
-        self._table, self._column, self._format = table, column, format
+        self._table, self._column = table, column
+        self._unit = format if format in _UNITS else None
+        self._format = None if self._unit else format
         self._calendar: Calendar | None = None
 
     def parse(self, block: Block) -> Stamps:
@@ -99,14 +107,20 @@ class Clock:
         if column.dtype.is_temporal():
             return column.dt.epoch("us"), DATED
         if column.dtype.is_numeric():
-            return _from_numbers(column.cast(pl.Float64)), DATED
+            return self._from_numbers(column), DATED
         first: str = column[0]
         if first.lower() in _MISSING:
             missing = column.str.to_lowercase().is_in(_MISSING)
             return missing.replace_strict({True: 0, False: None}, return_dtype=pl.Int64), NO_TIME
         if not self._format and _NUMBER.fullmatch(first):
-            return _from_numbers(column.str.replace(",", ".").cast(pl.Float64, strict=False)), DATED
+            return self._from_numbers(column), DATED
         return self._from_text(column)
+
+    def _from_numbers(self, column: pl.Series) -> pl.Series:
+        numbers = _as_numbers(column)
+        if self._counts_days:  # A spreadsheet keeps milliseconds; the rest is rounding.
+            numbers = ((numbers - _SERIAL_1970) * 86_400).round(3)
+        return _from_seconds(numbers, may_be_finer=not (self._unit or self._counts_days))
 
     def _from_text(self, column: pl.Series) -> tuple[pl.Series, int]:
         format, kind = self._format, DATED
@@ -139,8 +153,7 @@ class Clock:
     def _is_day_first(self) -> bool:
         """Look for a date that settles what 01/02/2024 means. One lone date need not be settled."""
         dates: dict[tuple[int, int], str] = {}
-        table = self._table
-        for block in filter(None, [table.first_block()]) if table.live else table.blocks():
+        for block in self._blocks_ahead():
             parts = block.column(self._column).cast(pl.String).str.extract_groups(_UNORDERED)
             pairs = parts.struct.unnest().cast(pl.Int64).with_row_index().drop_nulls()
             for row, first, second in (
@@ -158,12 +171,48 @@ class Clock:
             )
         return False
 
+    @cached_property
+    def _counts_days(self) -> bool:
+        """Whether numbers are serial days. 46089.25 might also be the seconds since midnight."""
+        if self._unit:
+            return self._unit == "days"
+        for block in self._blocks_ahead():
+            numbers = _as_numbers(block.column(self._column)).fill_nan(None)
+            days = numbers.drop_nulls().head(_SERIAL_SAMPLE).to_numpy()
+            if not len(days):
+                continue
+            if days.min() < _LIKELY_SERIALS[0] or days.max() >= _LIKELY_SERIALS[1]:
+                return False
+            # Many decimals that all come to whole milliseconds of a day are no accident.
+            if _are_whole(days * 86_400_000) and not _are_whole(days * 1000):
+                return True
+            raise InputError(
+                f"{block.place(numbers.is_not_null().arg_true()[0])}: the time {days[0]:.15g} could"
+                " be a spreadsheet's day or seconds; pass --time-format days or --time-format"
+                " seconds."
+            )
+        return False
 
-def _from_numbers(numbers: pl.Series) -> pl.Series:
+    def _blocks_ahead(self) -> Iterator[Block]:
+        table = self._table
+        return filter(None, [table.first_block()]) if table.live else table.blocks()
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool(np.abs(values - values.round()).max() < 0.01)
+
+
+def _as_numbers(column: pl.Series) -> pl.Series:
+    if not column.dtype.is_numeric():
+        column = column.cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
+    return column.cast(pl.Float64, strict=False)
+
+
+def _from_seconds(numbers: pl.Series, *, may_be_finer: bool) -> pl.Series:
     # Seconds since 1970 reach 1e11 in the year 5138; milliseconds passed it in 1973.
     value = pl.first()
     size = value.abs()
     scale = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1.0)
-    micros = value * scale.otherwise(1e-3)
+    micros = value * (scale.otherwise(1e-3) if may_be_finer else 1e6)
     valid = pl.when(micros.abs() < _LAST_MICROSECOND).then(micros.round())
     return numbers.to_frame().select(valid.cast(pl.Int64)).to_series()
