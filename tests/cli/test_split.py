@@ -202,3 +202,9 @@ def test_inspect_lists_genbank_records(unbraid):
     Path("a.gb").write_text(f"{locus}ORIGIN\n        1 atgtaa\n//\n")
     facts = json.loads(unbraid("inspect a.gb --json").out)
     assert facts["first_rows"] == [{"id": "one", "bases": 6, "coding_sequences": 0}]
+
+
+@pytest.mark.parametrize("data", [b"", b" \n\n", b"\xef\xbb\xbf", b"\xef\xbb\xbf\r\n"])
+def test_an_empty_log_has_no_events_however_it_was_saved(unbraid, data):
+    Path("empty.log").write_bytes(data)
+    assert "no events" in unbraid("split empty.log").out

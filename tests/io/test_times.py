@@ -116,3 +116,11 @@ def test_numbers_that_may_be_days_or_seconds_are_refused_until_the_unit_is_given
 
 def test_seconds_that_only_pass_through_the_range_of_serial_days_stay_seconds():
     assert seconds([10.5, 45376.6278356481]).tolist() == [10.5, 45376.627836]
+
+
+def test_serial_days_are_judged_across_blocks(tmp_path):
+    (tmp_path / "in.csv").write_text("time\n45376.25\n45376.2500231481\n")
+    table = open_table(tmp_path / "in.csv")
+    clock = Clock(table, "time")
+    times = np.concatenate([clock.complete(clock.parse(block)) for block in table.blocks()])
+    assert np.diff(times).tolist() == [2_000_000]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -71,7 +72,7 @@ class Log(TextTable):
         outline = _Outline() if self._wants_outline else None
         for records in read_log(self.body(), self.dialect, self._workers):
             data, starts = records.texts.data, records.texts.starts
-            if len(records) == 1 and data.tobytes().isspace():
+            if len(records) == 1 and not data.tobytes().removeprefix(BOM_UTF8).strip():
                 continue
             block = LogBlock(self.name, data, starts, records.lines, records.times, records)
             if outline:

@@ -176,22 +176,21 @@ class Clock:
         """Whether numbers are serial days. 46089.25 might also be the seconds since midnight."""
         if self._unit:
             return self._unit == "days"
+        days = np.empty(0)
         for block in self._blocks_ahead():
-            numbers = _as_numbers(block.column(self._column)).fill_nan(None)
-            days = numbers.drop_nulls().head(_SERIAL_SAMPLE).to_numpy()
-            if not len(days):
-                continue
-            if days.min() < _LIKELY_SERIALS[0] or days.max() >= _LIKELY_SERIALS[1]:
-                return False
-            # Many decimals that all come to whole milliseconds of a day are no accident.
-            if _are_whole(days * 86_400_000) and not _are_whole(days * 1000):
-                return True
-            raise InputError(
-                f"{block.place(numbers.is_not_null().arg_true()[0])}: the time {days[0]:.15g} could"
-                " be a spreadsheet's day or seconds; pass --time-format days or --time-format"
-                " seconds."
-            )
-        return False
+            numbers = _as_numbers(block.column(self._column)).drop_nans().drop_nulls().to_numpy()
+            days = np.append(days, numbers[: _SERIAL_SAMPLE - len(days)])
+            if len(days) == _SERIAL_SAMPLE:
+                break
+        if not len(days) or days.min() < _LIKELY_SERIALS[0] or days.max() >= _LIKELY_SERIALS[1]:
+            return False
+        # Many decimals that all come to whole milliseconds of a day are no accident.
+        if _are_whole(days * 86_400_000) and not _are_whole(days * 1000):
+            return True
+        raise InputError(
+            f"{self._table.name}: times such as {days[0]:.15g} could be a spreadsheet's days or"
+            " seconds; pass --time-format days or --time-format seconds."
+        )
 
     def _blocks_ahead(self) -> Iterator[Block]:
         table = self._table
