@@ -55,6 +55,11 @@ JOBS = {
 }
 
 
+def best(command):
+    """Of two runs, since the first may compile."""
+    return min((measure(command) for _ in range(2)), key=lambda cost: cost.cpu)
+
+
 def rows(names):
     yield "Command", "Rows", "CPU s", "with a page", "Peak MB", "with a page", "Page MB"
     for name in names:
@@ -70,7 +75,7 @@ def rows(names):
                 "1",
                 "-q",
             ]
-            plain, paged = measure(command), measure([*command, "--report", page])
+            plain, paged = best(command), best([*command, "--report", page])
             costs = (f"{plain.cpu:.1f}", f"{paged.cpu:.1f}")
             peaks = (f"{plain.megabytes:.0f}", f"{paged.megabytes:.0f}")
             yield (
