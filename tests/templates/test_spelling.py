@@ -36,7 +36,7 @@ def test_json_escapes_are_the_letters_they_stand_for(in_docker):
             line = json.dumps({"level": "info", "msg": text}, ensure_ascii=escaped) + "\n"
             if in_docker:
                 outer = {"log": line, "stream": "stdout", "time": "2024-03-05T10:11:12Z"}
-                line = json.dumps(outer, ensure_ascii=False, separators=(",", ":")) + "\n"
+                line = json.dumps(outer, ensure_ascii=not escaped, separators=(",", ":")) + "\n"
             yield line
 
     events, learned = template_log("".join([*lines(True), *lines(False)]).encode())

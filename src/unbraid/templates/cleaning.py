@@ -112,10 +112,13 @@ def _unwrap_docker(data: Bytes, starts: Ints, ends: Ints, copy: Bytes) -> None:
             if byte == _BACKSLASH:
                 position += 1
                 byte = _UNESCAPED[data[position]]
-                if byte == _U:  # \u00XX; Go escapes little else.
+                if byte == _U:
                     high, low = data[position + 3], data[position + 4]
-                    byte = np.uint8((high & 7) << 4 | (low & 15) + 9 * (low >> 6))
-                    position += 4
+                    if data[position + 1] == data[position + 2] == 48 and high < 56:
+                        byte = np.uint8((high & 7) << 4 | (low & 15) + 9 * (low >> 6))
+                        position += 4
+                    else:  # Past ASCII, the escape is left to `respelled`.
+                        byte, position = _BACKSLASH, position - 1
             copy[written] = byte
             written += 1
             position += 1

@@ -169,27 +169,42 @@ _PREFIX = rf"""
     (?! [A-Z]? [a-z]+ [ ,:] )
     (?: \ * [^ :]+ : (?=\w) | (?: {_EPOCH} \ | (?!{_PREPOSITION}) \S+ \ ){{1,6}}? ) (?#...)"""
 
-_TIME_KEY = r"(?: @? timestamp | time | ts | t | datetime | date | asctime | @t )"
-_MESSAGE_KEY = r"(?: msg | message | MESSAGE | event | @mt? )"
+_TIME_KEY = r"""
+    (?: @? timestamp | time | ts | t | datetime | date | asctime | @t | Time (?: stamp )?
+      | __REALTIME_TIMESTAMP )"""
+_MESSAGE_KEY = r"(?: msg | message | MESSAGE | @mt? | Message (?: Template )? | short_message )"
+# These may hold a mere category, so in JSON they never displace a message.
+_LESSER_MESSAGE_KEY = r"(?: event | log | textPayload )"
 _TAG_KEY = r"(?: logger (?: _name )? | component | service | app | SYSLOG_IDENTIFIER )"
-_LOGFMT_VALUE = rf'(?: " {_QUOTED} " | \S* )'
-_LOGFMT_HEADER = rf"""
-    (?: {_TIME_KEY} = "? {_STAMP} "? | (?: level | lvl | severity | at ) = "? \p{{level}} "?
+# As in any record, only the first line counts.
+_QUOTED_MESSAGE = r'" (?: \\n )* (?P<message> [^"\\]* (?: \\ [^nr] [^"\\]* )* )'
+_LOGFMT_PAIR = rf'[\w.-]+ = (?: " {_QUOTED} " | \S* ) {_GAP}'
+_LOGFMT_FIELD = rf"""
+    (?: (?: level | lvl | severity | at ) = "? \p{{level}} "?
       | {_TAG_KEY} = "? (?P<tag>[^" ]+) "? | (?: caller | source ) = \S+ ) {_GAP_OR_END}"""
+# A time that does not lead the line is looked for under the plainest keys alone.
 _LOGFMT = rf"""
-    (?= {_TIME_KEY} = "? \d | (?: level | lvl | severity ) = "? \p{{level}} ) (?#logfmt )
-    (?: {_LOGFMT_HEADER} )+
-    (?= (?: [\w.-]+ = {_LOGFMT_VALUE} {_GAP} )*?
-        {_MESSAGE_KEY} = (?: " (?P<message>{_QUOTED}) | (?P<message>\S+) ) | )"""
+    (?= [\w.@-]+ = )
+    (?: (?= (?: {_LOGFMT_FIELD} )* {_TIME_KEY} = "? \d{{2}} (?: \d{{2}} | [:/-] | \. \d+ \. ) )
+        (?#logfmt )
+      | (?= (?: {_LOGFMT_PAIR} )+? (?#logfmt ) (?: ts | time | timestamp ) = "? {_STAMP} )
+      | (?= (?: level | lvl | severity ) = "? \p{{level}} ) (?#logfmt )
+    )
+    (?: {_TIME_KEY} = "? {_STAMP} "? {_GAP_OR_END} | {_LOGFMT_FIELD} )*
+    (?= (?: {_LOGFMT_PAIR} )*? (?: {_MESSAGE_KEY} | event ) =
+        (?: {_QUOTED_MESSAGE} | (?P<message>\S+) ) | )"""
 _JSON_NESTED = rf'[{{[] (?: [^][{{}}"]+ | " {_QUOTED} " | %s )* []}}]'
 _JSON_VALUE = rf'(?: " {_QUOTED} " | {_JSON_NESTED % (_JSON_NESTED % "(?!)")} | [^][{{}},]+ )'
+_JSON_MESSAGE = rf'" \ * : \ * {_QUOTED_MESSAGE} {_QUOTED} " (?# "message")'
+_JSON_MEMBER = rf"""
+      {_TIME_KEY} " \ * : \ * (?: \{{ "\$date": )? "? {_STAMP} "? (?: \}} (?=,) )? (?=[,}}])
+    | {_TAG_KEY} " \ * : \ * " (?P<tag>[^"\\]*) "
+    | {_QUOTED} " \ * : \ * {_JSON_VALUE}"""
 _JSON = rf"""
-    (?= \{{ (?: \ * "
-        (?: {_MESSAGE_KEY} " \ * : \ * " (?P<message>{_QUOTED}) " (?# "message")
-          | {_TIME_KEY} " \ * : \ * (?: \{{ "\$date": )? "? {_STAMP} "? (?: \}} (?=,) )? (?=[,}}])
-          | {_TAG_KEY} " \ * : \ * " (?P<tag>[^"\\]*) "
-          | {_QUOTED} " \ * : \ * {_JSON_VALUE}
-        ) ,? )+ )"""
+    (?= \{{ \ * " {_QUOTED} " \ * : )
+    (?= \{{ (?: \ * " (?! {_MESSAGE_KEY} " \ * : \ * " )
+                (?: {_LESSER_MESSAGE_KEY} {_JSON_MESSAGE} | {_JSON_MEMBER} ) ,? )*
+        (?: \ * " (?: {_MESSAGE_KEY} {_JSON_MESSAGE} | {_JSON_MEMBER} ) ,? )* )"""
 
 # Wrappers hold another program's line, with its own header. `cleaning` turns Docker's into CRI's.
 _CRI = rf"{_ISO} \ std (?: out | err ) \ (?: F | (?P<partial>P) ) (?: \ | {_END} ) (?# stream )"

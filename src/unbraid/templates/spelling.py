@@ -10,7 +10,8 @@ from unbraid.core.texts import Texts
 from unbraid.templates.hashing import pack, unpack
 
 # Escaped ASCII stays as it is: an escaped quote must not end its string.
-_ESCAPES = re.compile(rb"(?:\\u(?!00[0-7])[0-9A-Fa-f]{4})+")
+_ESCAPE = rb"\\u(?!00[0-7])[0-9A-Fa-f]{4}"
+_ESCAPES = re.compile(rb"%s(?:%s)*" % (_ESCAPE, _ESCAPE))  # A literal start is found much sooner.
 
 
 def respelled(lines: Texts, samples: Ints) -> Texts:
