@@ -140,6 +140,7 @@ def test_the_summary_leaves_control_codes_harmless(unbraid):
         ("a.txt a.txt", "named twice"),
         ("missing.txt", "missing.txt"),
         ("a.txt b.csv", "b.csv: Name the text column"),
+        ("a.fa", "FASTA"),
         ("a.txt docs", "only one kind"),
         ("docs --unique docs/clean", "inside the input"),
         ("docs --unique old", "not empty"),
@@ -151,6 +152,7 @@ def test_the_summary_leaves_control_codes_harmless(unbraid):
 )
 def test_mistakes_leave_everything_as_it_was(unbraid, line, message):
     write({"a.txt": STORY, "b.csv": "p,q\n1,2\n", "docs/a.txt": STORY, "old/a.txt": b"caf\xe9"})
+    write({"a.fa": ">one\nACGT\n>two\nACGT\n"})
     before = contents(".")
     assert message in unbraid(f"dedup {line}", 2).err
     assert contents(".") == before

@@ -22,6 +22,8 @@ from unbraid.core.workers import ordered_map
 from unbraid.io.columns import pick_column, require_column
 from unbraid.io.folders import DocumentFiles
 from unbraid.io.frames import Frame, is_frame
+from unbraid.io.lines import Lines
+from unbraid.io.reads import reads_format
 from unbraid.io.shards import Shard, shards_of
 from unbraid.io.table import Block, Table, threads_for
 from unbraid.similarity.coding import as_column, is_missing
@@ -175,12 +177,18 @@ def _load(
     parts, lengths = store(blocks(), scratch, in_memory)
     was_chosen = len(table.columns) > 1 and table.format not in ("lines", "log", "documents")
     choice = f"Comparing the column {text!r}." if was_chosen else None
+    if table.format == "lines" and shard.path and not reading.format:
+        choice = "Comparing lines. To compare whole files, name their folder."
     return _Loaded(parts, lengths, pl.concat(names) if id else None, choice, is_documents)
 
 
 def _with_columns(reading: Reading, table: Table, shard: Shard) -> Reading:
     if isinstance(table, DocumentFiles):
         return replace(reading, text="text", id="path")
+    if isinstance(table, Lines) and reads_format(table.file, reading.format):
+        raise InputError(
+            f"{shard.name} holds FASTA or FASTQ records; compare them with unbraid join."
+        )
     try:
         text = require_column(
             table.columns, "text", None if table.format == "lines" else reading.text

@@ -11,21 +11,17 @@ import polars as pl
 
 from unbraid.api.matching import (
     MAX_PAIRS,
+    JoinSettings,
     MethodChoice,
-    checked_limit,
-    choose_method,
     gathered,
     limited,
-    too_many,
 )
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import worker_count
-from unbraid.similarity.coding import Coder
-from unbraid.similarity.corpus import Corpus
+from unbraid.similarity.coding import as_column
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.recall import Recall, measure_recall
+from unbraid.similarity.recall import Recall
 from unbraid.similarity.results import tables
-from unbraid.similarity.search import Search
 
 
 def _announce(recall: Recall) -> None:
@@ -48,6 +44,7 @@ def join(
     max_pairs: int | None = MAX_PAIRS,
     seed: int = 0,
     workers: int | None = None,
+    cluster: Any = None,
     progress: Progress = silent,
 ) -> pl.DataFrame:
     """Every pair within the cutoff, as `left`, `right`, `distance` and `similarity`, in that order.
@@ -64,6 +61,7 @@ def join(
         on_recall: Gets the recall of an inexact search, measured on a sample. By default it is
             logged, and is a warning if under 99%. None skips the measurement.
         max_pairs: Raise `LimitError` past this many. `join_blocks` holds no result in memory.
+        cluster: A Dask client, or a scheduler's address. Each worker gets all the items.
 
     >>> join(["kitten", "sitting", "mitten"], max_edits=1).rows()
     [(0, 2, 1, 0.8333333333333334)]
@@ -82,6 +80,7 @@ def join(
             max_pairs=max_pairs,
             seed=seed,
             workers=workers,
+            cluster=cluster,
             progress=progress,
         )
     )
@@ -101,18 +100,27 @@ def join_blocks(
     max_pairs: int | None = None,
     seed: int = 0,
     workers: int | None = None,
+    cluster: Any = None,
     progress: Progress = silent,
 ) -> Iterator[pl.DataFrame]:
     """The rows of `join` as they are found, in one or more tables of bounded size."""
-    cutoff, chosen = Cutoff.of(max_edits, min_similarity), choose_method(method, approximate, seed)
-    workers, max_pairs = worker_count(workers), checked_limit(max_pairs)
-    coder = Coder(ignore_case, words)
-    corpus = Corpus(coder.learn(left if right is None else right))
-    queries = corpus.items if right is None else coder.encode(left)
-    search = Search(corpus, queries, cutoff, chosen, later_only=right is None)
-    if search.has_more_equal_pairs_than(max_pairs):
-        raise too_many(max_pairs)
-    if on_recall and (recall := measure_recall(search, seed=seed, workers=workers)):
+    settings = JoinSettings.of(
+        Cutoff.of(max_edits, min_similarity),
+        max_pairs,
+        ignore_case=ignore_case,
+        words=words,
+        approximate=approximate,
+        method=method,
+        seed=seed,
+    )
+    workers = worker_count(workers)
+    if cluster is not None:
+        from unbraid.api.join_shards import join_items
+
+        inputs = [as_column(items) for items in (left, right) if items is not None]
+        return join_items(inputs, settings, cluster, on_recall, progress)
+    search = settings.search(left, right)
+    if on_recall and (recall := settings.recall(search, workers)):
         on_recall(recall)
     blocks = search.blocks(None, workers, progress)
-    return limited(tables(search, blocks, ("left", "right")), max_pairs)
+    return limited(tables(search, blocks, ("left", "right")), settings.max_pairs)

@@ -2,14 +2,18 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
 import polars as pl
 
 from unbraid.core.errors import LimitError, UsageError
-from unbraid.similarity.cutoff import whole_number
+from unbraid.similarity.coding import Coder
+from unbraid.similarity.corpus import Corpus
+from unbraid.similarity.cutoff import Cutoff, whole_number
 from unbraid.similarity.methods import Approximate, Exact, Fixed, Method
+from unbraid.similarity.recall import Recall, measure_recall
+from unbraid.similarity.search import Search
 from unbraid.similarity.slides.tables import HashSearch
 
 MethodChoice: TypeAlias = str | HashSearch
@@ -74,3 +78,42 @@ def limited(tables: Iterable[pl.DataFrame], max_pairs: int) -> Iterator[pl.DataF
 def gathered(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     parts = list(tables)
     return parts[0] if len(parts) == 1 else pl.concat(parts, rechunk=False)
+
+
+@dataclass(frozen=True)
+class JoinSettings:
+    """All that decides the result of a join, on one machine or on many."""
+
+    cutoff: Cutoff
+    method: Method
+    ignore_case: bool
+    words: bool
+    max_pairs: int
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        cutoff: Cutoff,
+        max_pairs: int | None,
+        *,
+        ignore_case: bool,
+        words: bool,
+        approximate: bool,
+        method: MethodChoice,
+        seed: int,
+    ) -> "JoinSettings":
+        chosen = choose_method(method, approximate, seed)
+        return cls(cutoff, chosen, ignore_case, words, checked_limit(max_pairs), seed)
+
+    def search(self, left: Iterable[Any], right: Iterable[Any] | None = None) -> Search:
+        coder = Coder(self.ignore_case, self.words)
+        corpus = Corpus(coder.learn(left if right is None else right))
+        queries = corpus.items if right is None else coder.encode(left)
+        search = Search(corpus, queries, self.cutoff, self.method, later_only=right is None)
+        if search.has_more_equal_pairs_than(self.max_pairs):
+            raise too_many(self.max_pairs)
+        return search
+
+    def recall(self, search: Search, workers: int) -> Recall | None:
+        return measure_recall(search, seed=self.seed, workers=workers)

@@ -1,10 +1,12 @@
 """`unbraid join`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from unbraid.cli.cluster_options import ONE_MACHINE, ClusterOptions
 from unbraid.cli.match_options import (
     COMPARISON,
     CUTOFFS,
@@ -36,6 +38,7 @@ def join(
     right_id: RightColumn = None,
     output: Output = None,
     showing: Showing = SHOWING,
+    machines: ClusterOptions = ONE_MACHINE,
     common: Common = COMMON,
 ) -> None:
     """List the near pairs within one input, or between two.
@@ -55,34 +58,53 @@ def join(
         raise UsageError("--right-text and --right-id need a second input.")
 
     from unbraid.api.join import join_blocks
-    from unbraid.api.match_files import MatchWriter, check_files
+    from unbraid.api.match_files import MatchWriter, Side, check_files
+    from unbraid.api.matching import JoinSettings
     from unbraid.similarity.cutoff import Cutoff
 
     cutoff = Cutoff.of(**cutoffs.keywords)
     check_files(output, [left, right])
+    if machines.cluster is not None and Path("-") in (left, right):
+        raise UsageError("A cluster's workers cannot read a pipe; save it to a shared file.")
+    inputs = [(left, text, id), *([(right, right_text or text, right_id or id)] if right else [])]
+    options = {"ignore_case": comparison.ignore_case, "words": comparison.words}
+    writer = MatchWriter({}, options if showing.edits else None, showing.pairs_only)
+    recall: dict[str, Any] = {}
     with Terminal(common, output) as terminal:
-        first = read_side(left, text, id, common, terminal, right is None)
-        second = right and read_side(
-            right, right_text or text, right_id or id, common, terminal, False
-        )
-        summary: dict[str, Any] = {"left": len(first.records)}
-        summary |= {"right": len(second.records)} if second else {}
-        among = " and ".join(f"{count:,}" for count in summary.values())
-        tables = join_blocks(
-            first.items,
-            second.items if second else None,
-            **cutoffs.keywords,
-            **comparison.keywords,
-            on_recall=lambda recall: summary.update(report_recall(recall, terminal)),
-            max_pairs=showing.max_pairs,
-            workers=common.workers,
-            progress=terminal.progress,
-        )
-        options = {"ignore_case": comparison.ignore_case, "words": comparison.words}
-        sides = {"left": first, "right": second or first}
-        writer = MatchWriter(sides, options if showing.edits else None, showing.pairs_only)
-        writer.write(tables, output)
-        summary |= {"cutoff": str(cutoff), **writer.summary()}
-        place = f"between {among} items" if second else f"among {counted(summary['left'], 'item')}"
+        if machines.cluster is None:
+            sides = [read_side(*input, common, terminal, right is None) for input in inputs]
+            counts = [len(side.records) for side in sides]
+            writer.sides = {"left": sides[0], "right": sides[-1]}
+            tables = join_blocks(
+                sides[0].items,
+                sides[1].items if right else None,
+                **cutoffs.keywords,
+                **comparison.keywords,
+                on_recall=lambda measured: recall.update(report_recall(measured, terminal)),
+                max_pairs=showing.max_pairs,
+                workers=common.workers,
+                progress=terminal.progress,
+            )
+            writer.write(tables, output)
+        else:
+            from unbraid.api.join_shards import join_files
+
+            read = partial(Side.read, is_alone=right is None, **common.reading)
+            measured, surveys = join_files(
+                [partial(read, path.absolute(), *columns) for path, *columns in inputs],
+                JoinSettings.of(cutoff, showing.max_pairs, **comparison.keywords),
+                writer,
+                output,
+                machines.cluster,
+                machines.scratch,
+                terminal.progress,
+            )
+            counts, recall = [count for count, _ in surveys], report_recall(measured, terminal)
+            for choice in filter(None, (choice for _, choice in surveys)):
+                terminal.note(choice)
+        summary: dict[str, Any] = dict(zip(("left", "right"), counts, strict=False))
+        summary |= {**recall, "cutoff": str(cutoff), **writer.summary()}
+        among = " and ".join(f"{count:,}" for count in counts)
+        place = f"between {among} items" if right else f"among {counted(counts[0], 'item')}"
         finding = f"{counted(summary['pairs'], 'pair')} {place}, with {cutoff}."
         terminal.finish(finding, summary, lambda: details(writer))

@@ -22,12 +22,11 @@ class Runner(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Threads:
-    """A few tasks run in turn, each on all the threads. Many run side by side, each on one."""
+    """Tasks run side by side, and divide the threads among them."""
 
     threads: int
     shares: int = 1
 
     def map(self, work: Callable[[Task, int], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
-        if len(tasks) < 2 * self.threads:
-            return (work(task, self.threads) for task in tasks)
-        return ordered_map(lambda task: work(task, 1), tasks, self.threads)
+        at_once = max(min(len(tasks), self.threads), 1)
+        return ordered_map(lambda task: work(task, self.threads // at_once), tasks, at_once)

@@ -1,8 +1,8 @@
 """Choose which items to keep, among as many as fit in memory.
 
 An item is a leader, and is kept, unless an earlier leader is near it. It then follows the earliest
-such leader. Candidates are measured only once their earlier item is known to be a leader, so a
-family of near-equal items costs one verification for each member, not for each pair.
+such leader. Candidates are measured in order, and skipped once either item has been claimed, so a
+family of near-equal items costs about one verification for each member, not for each pair.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from unbraid.core.arrays import Codes, Ints
+from unbraid.core.arrays import Bools, Codes, Ints
+from unbraid.core.kernels import kernel
 from unbraid.core.workers import ordered_map
 from unbraid.similarity.copies import Copies
 from unbraid.similarity.corpus import Corpus
@@ -23,6 +24,7 @@ from unbraid.similarity.items import MAX_ITEMS, Items
 from unbraid.similarity.methods import Method
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.strategy import Batch, Filter, Strategy
+from unbraid.similarity.vectors import LANES
 from unbraid.similarity.verify import verify
 
 # A batch of queries shrinks to stay under this many candidates, and otherwise grows.
@@ -30,7 +32,7 @@ _MOST_CANDIDATES, _LARGEST_BATCH = 1 << 19, 1 << 13
 # A scan measures every pair, which only short items can afford in a family.
 _LONGEST_SCANNED = 128
 # Between two such loads of verification, the candidates that no longer matter are dropped.
-_SYMBOLS_VERIFIED_AT_ONCE = 1 << 22
+_SYMBOLS_VERIFIED_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,10 @@ class Finder:
 
 @dataclass(frozen=True)
 class _Claims:
-    """For each of `items`, the earliest of `leaders` found near it so far, and how far that is."""
+    """For each of `items`, the earliest of `leaders` found near it so far, and how far that is.
+
+    If the two are one collection, an item that has been claimed can claim no other.
+    """
 
     leaders: Items
     items: Items
@@ -91,21 +96,35 @@ class _Claims:
 
     def settle(self, left: Codes, right: Codes, workers: int) -> None:
         """Measure candidates, of a leader and an item each, the earliest leaders first."""
-        order = np.argsort(left, kind="stable")
-        left, right = left[order], right[order]
+        is_one = self.leaders is self.items
+        keys = np.sort((left.astype(np.int64) << 32 | right)[self._matter(left, right)])
+        left, right = (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
         def measure(part: slice) -> Pairs:
-            # Another thread may be claiming too. At worst that wastes a verification.
-            matters = self.leader[right[part]] > left[part]
-            theirs, ours = left[part][matters], right[part][matters]
+            # Threads run ahead of the claims, which at worst wastes some verifications.
+            matter = self._matter(left[part], right[part])
+            theirs, ours = left[part][matter], right[part][matter]
             longest = int(self.items.lengths[ours].max(initial=0))
-            return verify(self.leaders, self.items, theirs, ours, self.cutoff, longest)
+            return verify(self.leaders, self.items, theirs, ours, self.cutoff, longest).sorted()
 
-        parts = runs(self.items.lengths[right] + 1, _SYMBOLS_VERIFIED_AT_ONCE // workers)
+        sizes = np.minimum(self.items.lengths[right] + 1, _SYMBOLS_VERIFIED_AT_ONCE // LANES)
+        parts = runs(sizes, _SYMBOLS_VERIFIED_AT_ONCE)
         for found in ordered_map(measure, parts, workers if len(parts) > 1 else 1):
-            np.minimum.at(self.leader, found.right, found.left)
-            won = self.leader[found.right] == found.left
-            self.distance[found.right[won]] = found.distance[won]
+            _claim(found.left, found.right, found.distance, is_one, self.leader, self.distance)
+
+    def _matter(self, left: Codes, right: Codes) -> Bools:
+        earlier = self.leader.take(right) > left
+        return earlier & (self.leader.take(left) == left) if self.leaders is self.items else earlier
+
+
+@kernel
+def _claim(
+    left: Codes, right: Codes, distances: Codes, is_one: bool, leader: Codes, distance: Codes
+) -> None:
+    for pair in range(len(left)):
+        can_lead = not is_one or leader[left[pair]] == left[pair]
+        if can_lead and left[pair] < leader[right[pair]]:
+            leader[right[pair]], distance[right[pair]] = left[pair], distances[pair]
 
 
 def lead(items: Items, cutoff: Cutoff, method: Method, workers: int = 1) -> Pairs:
@@ -124,27 +143,17 @@ def lead(items: Items, cutoff: Cutoff, method: Method, workers: int = 1) -> Pair
         if len(listed) < len(found):
             size = max(min(size, len(waiting)) // 8, 1)
             continue
-        candidates = np.concatenate(listed, axis=1)
-        _settle_in_waves(claims, candidates, workers)
+        left, right = np.concatenate(listed, axis=1)
+        # An item that is nobody's candidate is sure to lead, so its claims are never wasted.
+        in_doubt = np.isin(left, right, kind="table")
+        for wave in (~in_doubt, in_doubt):
+            claims.settle(left[wave], right[wave], workers)
         waiting = waiting[size * workers :]
         waiting = waiting[claims.leader[waiting] == waiting]
-        if 4 * candidates.shape[1] < _MOST_CANDIDATES * workers:
+        if 4 * len(left) < _MOST_CANDIDATES * workers:
             size = min(2 * size, _LARGEST_BATCH)
     leader, distance = claims.leader[finder.first_copy], claims.distance[finder.first_copy]
     return Pairs(leader, positions, distance)[leader != positions]
-
-
-def _settle_in_waves(claims: _Claims, candidates: Codes, workers: int) -> None:
-    """An item is known to lead once no candidate is left that could make it follow."""
-    left, right = candidates
-    in_doubt = np.zeros(len(claims.leader), np.bool_)
-    while len(left):
-        in_doubt[right] = True
-        later = in_doubt[left]
-        in_doubt[right] = False
-        claims.settle(left[~later], right[~later], workers)
-        later &= (claims.leader[left] == left) & (claims.leader[right] > left)
-        left, right = left[later], right[later]
 
 
 def follow(leaders: Finder, items: Items) -> Pairs:

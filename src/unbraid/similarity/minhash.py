@@ -56,7 +56,7 @@ class Scheme(NamedTuple):
     salt: int
 
     @classmethod
-    def of(cls, cutoff: Cutoff, length: int, symbols: int, seed: int) -> Scheme | None:
+    def of(cls, cutoff: Cutoff, length: int, seed: int, symbols: int = 256) -> Scheme | None:
         """For documents of `length` or more, in so many symbols. None if edits are too dense."""
         rate = max(cutoff.budget(length) / length, 0.02)
         if rate > _DENSEST_EDITS:

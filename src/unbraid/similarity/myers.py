@@ -107,7 +107,7 @@ def _sweep_one_word(
     for column in range(greatest(lengths)):
         symbols = symbols >> 8 if column & 3 else _read(data, starts, column, patterns.text_chunk)
         matches = _matches(patterns, 0, symbols)
-        next_rises, next_falls, _, _ = _advance(matches, rises, falls, repeat(1), repeat(0))
+        next_rises, next_falls, _, _ = advance(matches, rises, falls, repeat(1), repeat(0))
         running = below(repeat(column), lengths)
         rises, falls = choose(running, next_rises, rises), choose(running, next_falls, falls)
     return lengths + _climb(rises, falls, rows)
@@ -182,7 +182,7 @@ def _advance_column(patterns: Patterns, first_word: int, end_word: int, symbols:
     for word in range(first_word, end_word):
         matches = _matches(patterns, word, symbols)
         rises, falls = load(patterns.column, 2 * word), load(patterns.column, 2 * word + 1)
-        rises, falls, gains, losses = _advance(matches, rises, falls, gains, losses)
+        rises, falls, gains, losses = advance(matches, rises, falls, gains, losses)
         store(patterns.column, 2 * word, rises)
         store(patterns.column, 2 * word + 1, falls)
 
@@ -230,7 +230,7 @@ def _matches(patterns: Patterns, word: int, symbols: Lanes) -> Lanes:
 
 
 @inlined
-def _advance(
+def advance(
     matches: Lanes, rises: Lanes, falls: Lanes, gains: Lanes, losses: Lanes
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Move one word to the next column.

@@ -39,7 +39,7 @@ def scheme_for(grouper: Grouper, rows: Rows, seed: int) -> Scheme | None:
     sample = grouper.documents.take(long.positions[:: len(long) // 16 + 1]).data
     symbols = int(np.count_nonzero(np.bincount(sample) > len(sample) // 200))
     length = _TYPICAL_LENGTH if grouper.cutoff.is_relative else int(long.lengths.min())
-    return Scheme.of(grouper.cutoff, length, symbols, seed)
+    return Scheme.of(grouper.cutoff, length, seed, symbols)
 
 
 def group_piles(

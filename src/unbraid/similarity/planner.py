@@ -17,6 +17,7 @@ from functools import partial
 import numpy as np
 
 from unbraid.core.arrays import Codes
+from unbraid.similarity.chunk_filter import TILE, ChunkFilter
 from unbraid.similarity.counts import ROW_BITS, CountFilter
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.myers import WORD
@@ -29,6 +30,7 @@ from unbraid.similarity.strategy import Batch, Strategy
 # About the least that each step can cost, in seconds. They only decide what is worth a trial.
 _POSTING, _PROBE, _SYMBOL = 10e-9, 4e-9, 1.5e-9
 _SKETCH_ROW, _SHAPE_TRIAL, _WORD_SWEPT = 0.7e-9, 2e-3, 0.05e-9
+_TILE_ROW, _TILE_VISIT = 1e-9, 20e-9
 
 # Work this small is scanned without a trial.
 _NOT_WORTH_PLANNING = 1e-3
@@ -135,6 +137,11 @@ class Planner:
             testing = pairs * (length / ROW_BITS + 1) * _SKETCH_ROW
             sketch = partial(CountFilter.build, shelf, cutoff, workers)
             offers.append(_Offer(sketch, reading + _SHAPE_TRIAL, testing))
+        chunk_size = ChunkFilter.chunk_size_for(shelf, cutoff)
+        if has is not ChunkFilter and chunk_size and len(shelf) >= TILE // 4:
+            sifting = (pairs / TILE + 1) * (edits * _TILE_ROW + _TILE_VISIT)
+            tile = partial(ChunkFilter.build, shelf, chunk_size, workers)
+            offers.append(_Offer(tile, reading, sifting))
         if shelf.longest <= _LONGEST_SCANNED:
             columns = min(length, max(WORD, 2 * edits))
             sweeping = pairs * columns * (edits / WORD + 1) * _WORD_SWEPT

@@ -90,6 +90,19 @@ def lane_numbers(builder: Any) -> Any:
 
 
 @instruction(_lanes)
+def shift_in(builder: Any, lanes: Any, value: Any) -> Any:
+    """Each lane takes the value of the one before it, and the first takes `value`."""
+    return builder.shuffle_vector(
+        lanes, _repeat(builder, value), _VECTOR([LANES, *range(LANES - 1)])
+    )
+
+
+@instruction(types.int64)
+def last_lane(builder: Any, lanes: Any) -> Any:
+    return builder.sext(builder.extract_element(lanes, _INT(LANES - 1)), _WORD)
+
+
+@instruction(_lanes)
 def load(builder: Any, array: Any, row: Any) -> Any:
     """Row `row` of an int32 array, taken as rows of `LANES` values."""
     return builder.load(_row(builder, array, row), align=4)

@@ -25,13 +25,14 @@ from unbraid.similarity.vectors import (
     repeat,
     store,
 )
+from unbraid.similarity.wavefront import long_distance
 
 # Up to this length, sorting pairs and trying diagonals first costs more than it saves.
 _SHORT = 256
 # One step along a diagonal is given this many words of a sweep: about a tenth of its time.
 _WORDS_PER_DIAGONAL_STEP = 128
 _MOST_DIAGONAL_EDITS = 4096
-# RapidFuzz beats a sweep that fills fewer lanes than this, once the work repays the call.
+# One pair at a time beats a sweep that fills fewer lanes than this, once the work repays the call.
 _FEWEST_LANES = 5
 _WORDS_WORTH_A_CALL = 20_000
 
@@ -106,11 +107,18 @@ def _verify_long(
     alone = 0
     while alone < len(undecided) and _is_lonely(work[undecided[alone : alone + LANES]]):
         pair = undecided[alone]
-        pairs.distance[pair] = _measure_alone(queries[left[pair]], items[right[pair]], cutoff)
+        first, second = _bytes_of(queries, left[pair]), _bytes_of(items, right[pair])
+        limit = cutoff.budget(max(len(first), len(second)))
+        distance = long_distance(first, second, limit)
+        pairs.distance[pair] = distance if distance <= limit else _TOO_FAR
         alone += 1
     rest = undecided[alone:]
     swept = _verify_in_lanes(queries, items, left[rest], right[rest], cutoff, longest)
     return Pairs.join([pairs[pairs.distance >= 0], swept])
+
+
+def _bytes_of(items: Items, item: int) -> Bytes:
+    return items.data[items.offsets[item] : items.offsets[item + 1]]
 
 
 def _is_lonely(work: Ints) -> bool:
