@@ -38,6 +38,13 @@ def read_events(
         format: `log`, `lines`, `csv`, `tsv`, `jsonl`, `parquet` or `xes`; by default by extension.
         encoding: Such as `cp1252`; by default UTF-8.
         workers: Threads to use; by default one per core.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     log = pathlib.Path(folder, "app.log")
+    ...     _ = log.write_text("2026-03-02 09:00:00 job 7 done")
+    ...     read_events(log).select("line", "template").rows()
+    [(1, 'job <*> done')]
     """
     table = table_in(InputFile(path, encoding), format, workers)
     if not isinstance(table, Log):

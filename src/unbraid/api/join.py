@@ -103,7 +103,11 @@ def join_blocks(
     cluster: Any = None,
     progress: Progress = silent,
 ) -> Iterator[pl.DataFrame]:
-    """The rows of `join` as they are found, in one or more tables of bounded size."""
+    """The rows of `join` as they are found, in one or more tables of bounded size.
+
+    >>> pl.concat(join_blocks(["cat", "dog", "cot"], max_edits=1)).select("left", "right").rows()
+    [(0, 2)]
+    """
     settings = JoinSettings.of(
         Cutoff.of(max_edits, min_similarity),
         max_pairs,

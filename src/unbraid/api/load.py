@@ -28,6 +28,12 @@ def load(path: str | os.PathLike[str], kind: str | None = None) -> Any:
     Args:
         path: The file that `save` or `--save` wrote.
         kind: If given, any other kind of model is refused.
+
+    >>> import tempfile, unbraid as ub
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ub.Profiles.learn([["open", "close"]] * 50).save(f"{folder}/model")
+    ...     ub.load(f"{folder}/model")
+    Profiles(50 sessions, 0 users)
     """
     file = ModelFile.read(Path(path))
     if kind is not None and file.kind != kind:

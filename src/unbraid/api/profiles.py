@@ -324,6 +324,10 @@ def score(
     """Find the odd sessions in one unlabeled log, by scoring each against the others.
 
     It takes the options of `Profiles.learn`, and returns the table of `Profiles.score`.
+
+    >>> sessions = [["open", "read", "close"]] * 100 + [["open", "unlink", "close"]]
+    >>> score(sessions).filter("alarm")["session"].to_list()
+    [100]
     """
     _check_rate(false_alarms)
     check_report(report, inputs=[events])

@@ -181,6 +181,10 @@ def campaigns(
     Returns:
         `message`, `subject`, `sender`, `message_id` and `campaign`: 0 for the largest, and null
         for a message with no near-equal other.
+
+    >>> offer = b"Subject: Prize\\n\\nYou have won a cruise for two; reply with %d to claim it."
+    >>> campaigns([offer % 17, b"Subject: Lunch\\n\\nNoon?", offer % 42])["campaign"].to_list()
+    [0, None, 0]
     """
     rows, excerpts = [], []
     for place, message in Mail.of(messages):
