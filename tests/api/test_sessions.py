@@ -109,7 +109,7 @@ def test_a_model_remembers_which_columns_not_to_use():
 
 
 def test_times_in_days_get_a_warning():
-    said, frame = [], pl.DataFrame({"time": [46089.1, 46089.6], "event": [*"ab"]})
+    said, frame = [], pl.DataFrame({"time": [12.1, 12.6], "event": [*"ab"]})
     ub.score(frame, gap="30m", listener=Listener(warn=said.append))
     assert "within 0.5 seconds" in said[0]
 
