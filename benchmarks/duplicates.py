@@ -1,6 +1,6 @@
 """Near-duplicate documents against rensa with a RapidFuzz check, on the same threads.
 
-    python -m benchmarks.duplicates DATA_FOLDER [--only accuracy speed scale exact cluster]
+    python -m benchmarks.duplicates DATA_FOLDER [--only accuracy speed scale ...]
 
 DATA_FOLDER/duplicates holds Reuters-21578 and the LLVM pages, with their lists of pairs. The large
 corpus is written to the temporary folder, at 2 KB a document.
@@ -27,7 +27,7 @@ from benchmarks.running import UNBRAID, measure, print_table
 SETS = ("reuters", "llvm-docs")
 
 
-def minhash_pairs(batches, threads):
+def minhash_pairs(batches, threads, checks=True):
     """At 0.9: rensa names candidates by words, in 128 hashes and 32 bands, and RapidFuzz checks."""
     os.environ["RAYON_NUM_THREADS"] = str(threads)
     from rensa import RMinHash, RMinHashLSH
@@ -40,8 +40,8 @@ def minhash_pairs(batches, threads):
     buckets.insert_many(sketches)
     options = {"scorer": Levenshtein.normalized_similarity, "score_cutoff": 0.9 - 1e-9}
     found = []
-    for start in range(0, len(texts), 20_000):
-        near = enumerate(buckets.query_all(sketches[start : start + 20_000]), start)
+    for start in range(0, len(texts) if checks else 0, 2000):
+        near = enumerate(buckets.query_all(sketches[start : start + 2000]), start)
         pairs = [(left, right) for left, rights in near for right in rights if left < right]
         sides = ([texts[pair[side]] for pair in pairs] for side in (0, 1))
         scores = process.cpdist(*sides, **options, workers=threads)
@@ -49,9 +49,9 @@ def minhash_pairs(batches, threads):
     return found
 
 
-def run_peer(path, threads):
+def run_peer(path, threads, checks):
     batches = pl.scan_ndjson(path).select("text").collect_batches(chunk_size=20_000, lazy=True)
-    print(json.dumps(minhash_pairs((batch["text"].to_list() for batch in batches), int(threads))))
+    print(json.dumps(minhash_pairs((rows["text"].to_list() for rows in batches), threads, checks)))
 
 
 def accuracy(options):
@@ -122,12 +122,21 @@ def dedup(options, path, *flags):
 def scale(options):
     yield COSTS
     dedup(options, corpus(options, 10_000), "--approximate")  # Compiles the kernels.
-    for count in (options.count // 10, options.count):
+    for count in (options.count // 40, options.count // 10, options.count):
+        yield dedup(options, corpus(options, count), "--approximate")
+
+
+def peer(options):
+    """Its candidates grow with the square of the count, so at full size it only indexes."""
+    yield COSTS
+    for count, checks in ((options.count // 40, True), (options.count, False)):
         path = corpus(options, count)
-        yield dedup(options, path, "--approximate")
-    peer = "import sys, benchmarks.duplicates as own; own.run_peer(*sys.argv[1:])"
-    cost = measure([sys.executable, "-c", peer, str(path), str(options.threads)])
-    yield judged(path, "rensa + check", cost, json.loads(cost.output))
+        call = f"run_peer({str(path)!r}, {options.threads}, {checks})"
+        cost = measure(
+            [sys.executable, "-c", f"from benchmarks.duplicates import run_peer; {call}"]
+        )
+        tool = "rensa + check" if checks else "rensa's index alone"
+        yield judged(path, tool, cost, json.loads(cost.output))
 
 
 def exact(options):
@@ -149,7 +158,7 @@ def cluster(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (accuracy, speed, scale, exact, cluster)}
+    parts = {part.__name__: part for part in (accuracy, speed, scale, peer, exact, cluster)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -127,8 +127,8 @@ def test_nothing_to_work_on(unbraid, name):
 
 
 def test_the_summary_leaves_control_codes_harmless(unbraid):
-    write({"in.txt": "[red]\x1b[2J\n" * 2})
-    assert "[red]\\x1b[2J" in unbraid("dedup in.txt").out
+    write({"in.txt": "[red]é😀\x1b[2J\n" * 2})
+    assert "[red]é😀\\x1b[2J" in unbraid("dedup in.txt").out
 
 
 @pytest.mark.parametrize(

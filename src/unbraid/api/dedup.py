@@ -226,7 +226,7 @@ class DedupJob:
             reading = replace(self.reading, text=self.against_text or self.reading.text, id=None)
             others = Collection.read(self.against, reading, shop, self.progress, self.note)
             parts, lengths = parts + others.parts, np.append(lengths, others.lengths)
-        documents = DocumentStore(parts, shop.scratch)
+        documents = DocumentStore.of(parts, shop.scratch)
         present = Rows(np.arange(len(lengths), dtype=np.int32), lengths)[lengths != MISSING]
         rows = _by_precedence(present[present.positions < count], self.keep)
         found, recall = self._search(documents, present[present.positions >= count], rows, shop)

@@ -1,12 +1,14 @@
 """Coded documents, in memory while they are few and in a scratch folder beyond that.
 
-A symbol's code is its code point, so parts that were coded on different machines agree. Each is
-stored as its folded byte, and the few symbols that share a byte have their full codes beside.
+Parts are written on different machines, and so hold code points: ASCII in a byte each, and the
+others in a list beside. Once all parts are known, those others get dense codes, the commonest
+first, so that most collections are compared at one byte a symbol.
 """
 
 from __future__ import annotations
 
 import secrets
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,12 +24,13 @@ from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
 from unbraid.similarity.bits import PADDING
 from unbraid.similarity.grouping import Stashed
-from unbraid.similarity.items import FIRST_SHARED_BYTE, Items
+from unbraid.similarity.items import Items, fold
 
 MISSING = -1
 
 _PART_SYMBOLS = 1 << 24
 _EXCERPT = 200
+_ASCII = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +67,19 @@ def _stash(array: NDArray[Any], folder: Path | None) -> Stashed:
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """Consecutive documents. `bounds` has a row of offsets for `data`, and one for `shared`."""
+    """Consecutive documents.
+
+    Attributes:
+        data: A byte for each symbol. One beyond ASCII stands for the next entry of `others`.
+        bounds: A row of the documents' offsets in `data`, and one of their offsets in `others`.
+        census: A row of the distinct `others`, and one of their counts.
+    """
 
     count: int
     data: Stashed
-    shared: Stashed
+    others: Stashed
     bounds: Stashed
+    census: Stashed
 
 
 def coded(texts: pl.Series, ignore_case: bool) -> Items:
@@ -96,10 +106,13 @@ def store(
         in_memory -= len(items.data)
         home = folder if in_memory < 0 else None
         data = items.data[:-PADDING]
-        places = np.flatnonzero(data >= FIRST_SHARED_BYTE)
-        shared = (data if items.wide is None else items.wide)[places].astype(np.int32)
+        places = np.flatnonzero(data >= _ASCII)
+        others = (data if items.wide is None else items.wide)[places].astype(np.int32)
         bounds = np.stack([items.offsets, np.searchsorted(places, items.offsets)])
-        parts.append(Part(len(items), *(_stash(array, home) for array in (data, shared, bounds))))
+        counts = np.bincount(others)
+        census = np.stack([np.flatnonzero(counts), counts[counts > 0]])
+        arrays = data, others, bounds, census
+        parts.append(Part(len(items), *(_stash(array, home) for array in arrays)))
         lengths.append(np.where(items.present, items.lengths, MISSING).astype(np.int32))
     return parts, np.concatenate(lengths)
 
@@ -122,13 +135,24 @@ class DocumentStore:
 
     parts: list[Part]
     folder: Path | None
+    points: Ints  # The code point of each code.
+
+    @classmethod
+    def of(cls, parts: list[Part], folder: Path | None) -> DocumentStore:
+        counts = np.zeros(sys.maxunicode + 1, np.int64)
+        for points, own in (part.census.open() for part in parts):
+            counts[points] += own
+        others = np.flatnonzero(counts)
+        others = others[np.argsort(-counts[others], kind="stable")]
+        return cls(parts, folder, np.append(np.arange(_ASCII), others))
 
     def stash(self, array: NDArray[Any]) -> Stashed:
         return _stash(array, self.folder)
 
     def excerpt(self, row: int) -> str:
         """The start of a document, as it is compared."""
-        return "".join(map(chr, self.take(np.array([row], np.int32))[0][:_EXCERPT]))
+        codes = self.take(np.array([row], np.int32))[0][:_EXCERPT]
+        return "".join(map(chr, self.points[codes]))
 
     def take(self, rows: Codes) -> Items:
         firsts = offsets_of(np.array([part.count for part in self.parts]))
@@ -141,21 +165,26 @@ class DocumentStore:
         for number, chosen in used.items():
             bounds, own = self.parts[number].bounds.open(), rows[chosen] - firsts[number]
             starts[:, chosen], ends[:, chosen] = bounds[:, own], bounds[:, own + 1]
-        offsets, shared_offsets = map(offsets_of, ends - starts)
-        data, shared = (
+        offsets, other_offsets = map(offsets_of, ends - starts)
+        data, others = (
             np.zeros(offsets[-1] + PADDING, np.uint8),
-            np.empty(shared_offsets[-1], np.int32),
+            np.empty(other_offsets[-1], np.int32),
         )
         for number, chosen in used.items():
             part = self.parts[number]
             _copy(part.data.open(), 1, chosen, starts[0], offsets, data)
-            if len(shared):
-                source = part.shared.open().view(np.uint8)
-                _copy(source, 4, chosen, starts[1], shared_offsets, shared.view(np.uint8))
+            if len(others):
+                source = part.others.open().view(np.uint8)
+                _copy(source, 4, chosen, starts[1], other_offsets, others.view(np.uint8))
         wide = None
-        if shared.max(initial=0) > 255:
-            wide = data.astype(np.int32)
-            wide[data >= FIRST_SHARED_BYTE] = shared
+        if len(others):
+            code_of = np.zeros(self.points.max() + 1, np.int32)
+            code_of[self.points] = np.arange(len(self.points))
+            codes, places = code_of[others], data >= _ASCII
+            data[places] = fold(codes)
+            if codes.max() > 255:
+                wide = data.astype(np.int32)
+                wide[places] = codes
         return Items(data, offsets, np.ones(len(rows), np.bool_), wide)
 
 

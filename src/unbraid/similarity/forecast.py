@@ -19,7 +19,7 @@ _NOT_WORTH_A_TRIAL = 1e11
 _SAMPLED_SHARE = 1 / 8
 _TRIAL_SECONDS = 0.1
 # Reading again, grouping the piles and checking recall, as a multiple of signing and linking.
-_REST_OF_APPROXIMATE = 2.5
+_REST_OF_APPROXIMATE = 5
 
 
 @dataclass(frozen=True, slots=True)

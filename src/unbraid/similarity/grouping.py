@@ -24,7 +24,7 @@ from unbraid.similarity.leaders import Finder, follow, lead, runs
 from unbraid.similarity.methods import Method
 from unbraid.similarity.pairs import Pairs
 
-# Larger shards mean fewer rounds, and more memory: 2 bytes a symbol, or 6 beyond Latin-1.
+# Larger shards mean fewer rounds, and more memory: 2 bytes a symbol, or 6 in a large alphabet.
 SHARD_SYMBOLS = 1 << 27
 # Each thread streams this much at a time.
 LOAD_SYMBOLS = 1 << 23
