@@ -18,6 +18,7 @@ from unbraid.separation.joining import Joiner, Weights
 
 _MIXES = 400
 _RIDGE = 1e-2
+_TRIFLING = 1e-4
 # Log odds taken off every join. One false join fuses two sources, and the search tries many.
 _CAUTION = 0.5
 # What the pairs of one kind of input count for in the model of another.
@@ -79,7 +80,7 @@ def training_pairs(data, mixes=_MIXES):
     for survey, names, truth in training_mixes(data, mixes):
         oracle = _Oracle(survey, truth, names, random)
         oracle.best(survey.workflows)
-        pairs += oracle.pairs
+        pairs += [pair for pair in oracle.pairs if pair.weight > _TRIFLING]
     return pairs
 
 

@@ -102,3 +102,11 @@ def test_the_learned_chains_are_the_true_ones_and_sample_like_them():
 def test_contradictory_options_are_refused(options):
     with pytest.raises(ub.UsageError):
         SplitOptions(**options)
+
+
+def test_source_0_has_most_labels_even_when_symbols_are_shared():
+    for seed in range(4):
+        counts = np.bincount(
+            ub.split(mixture(60_000, symbols=8, shared=4, seed=seed).symbols).labels
+        )
+        assert counts[0] >= counts[1]

@@ -21,7 +21,7 @@ from unbraid.separation.workflows import find_workflows
 
 # Nats an event that templates must say about their own gaps for those to be the writers' own.
 _OWN_CLOCKS = 0.03
-TEXT_CUES = {"shape", "spelling", "kinship", "outside_kin", "phrases", "ids"}
+TEXT_CUES = {"shape", "spelling", "kinship", "outside_kin", "outside_part", "phrases", "ids"}
 _GAP_CUES = {"coupling", "tempo", "evening"}
 
 

@@ -55,6 +55,7 @@ class Cues:
             "evening": math.asinh(_evening(one.activity, other.activity) / 5),
             "extent": max(one.extent, other.extent),
             "variety": math.log(len(large.symbols)),
+            "bulk": large.events / len(self._moments),
             "share": small.events / len(self._moments),
         }
         if self.likeness and one.voice and other.voice:

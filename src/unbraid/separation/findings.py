@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.events import Wording
 from unbraid.separation.chains import Chains
 from unbraid.separation.leftovers import guess_sources
 from unbraid.separation.model import Members, SourceModel, Steps, Verdict
+from unbraid.separation.ranking import ranked
 from unbraid.separation.sample import Sample
 
 # Expected counts below this are left out of a model.
@@ -58,22 +58,8 @@ def model_of(
     events = members.events * counts[symbols] / sample.counts[members.symbols]
     members = Members(members.sources, symbols, members.workflows, events, members.confidence)
     members = _with_unsampled(members, counts, wording)
-
-    ranks = _ranks(np.bincount(members.sources, members.events))
-    sources = ranks[members.sources]
-    order = np.lexsort((members.symbols, sources))
-    rows = np.argsort(order).astype(np.int32)
-    workflows = _number_workflows(sources, members.workflows, members.events)
-    by_rank = np.argsort(ranks)
-    return SourceModel(
-        len(counts),
-        replace(members, sources=sources, workflows=workflows)[order],
-        Steps(rows[steps.firsts], rows[steps.seconds], steps.counts),
-        turns[:, by_rank][:, :, by_rank],
-        findings.verdict,
-        findings.evidence,
-        tuple(sorted(int(ranks[source]) for source in findings.background)),
-    )
+    conclusions = findings.verdict, findings.evidence, findings.background
+    return ranked(SourceModel(len(counts), members, steps, turns, *conclusions))
 
 
 def _disjoint_tables(findings: Findings, sample: Sample) -> tuple[Members, Steps, Floats]:
@@ -126,17 +112,3 @@ def _with_unsampled(members: Members, counts: Ints, wording: Wording | None) -> 
         np.append(members.events, counts[missing]),
         np.append(members.confidence, confidence),
     )
-
-
-def _ranks(sizes: NDArray[np.number]) -> Codes:
-    """0 for the largest, 1 for the next, and so on."""
-    return np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
-
-
-def _number_workflows(sources: Codes, workflows: Codes, events: Floats) -> Codes:
-    numbers = np.empty_like(workflows)
-    for source in np.unique(sources):
-        rows = np.flatnonzero(sources == source)
-        distinct = np.unique(workflows[rows], return_inverse=True)[1]
-        numbers[rows] = _ranks(np.bincount(distinct, events[rows]))[distinct]
-    return numbers

@@ -15,6 +15,7 @@ from unbraid.separation.findings import Findings, model_of
 from unbraid.separation.headers import Headers
 from unbraid.separation.model import SourceModel
 from unbraid.separation.options import SplitOptions as SplitOptions
+from unbraid.separation.ranking import ranked_by_labels
 from unbraid.separation.sample import Sample, count_symbols, draw_sample
 from unbraid.separation.shared_templates import with_shared_templates
 
@@ -45,14 +46,15 @@ def fit_sources(
     if not distinct:
         return SourceModel.empty(symbol_count)
     if options.method != "auto":
-        return fit_by_paper(blocks, symbol_count, options, workers)
+        model = fit_by_paper(blocks, symbol_count, options, workers)
+        return ranked_by_labels(model, blocks, workers)
     if options.sources and options.sources > distinct:
         raise UsageError(
             f"{options.sources:,} sources need as many distinct symbols, and the input has "
             f"{distinct:,}; ask for fewer."
         )
     sample, findings = _search(blocks, counts, wording, options)
-    return model_of(findings, sample, counts, wording)
+    return ranked_by_labels(model_of(findings, sample, counts, wording), blocks, workers)
 
 
 def _search(

@@ -122,6 +122,9 @@ class Likeness:
                 other.sum(one.shape_kinship) / (1.02 - one.sum(one.shape_kinship))
                 for one, other in sides
             ),
+            "outside_part": max(
+                len(other.members) / (len(self._weights) - len(one.members)) for one, other in sides
+            ),
             "phrases": math.sqrt(right.sum(left.phrases) / (phrases + 5)),
             # One value in common, such as a host's own address, proves nothing.
             "ids": max(right.sum(left.ids) - 1, 0) / (ids + 3),

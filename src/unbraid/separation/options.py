@@ -30,11 +30,11 @@ class SplitOptions:
             if self.overlap not in (None, self.method == "overlap"):
                 raise UsageError(f"The method {self.method} decides on overlap; leave that out.")
         elif self.epsilon is not None:
-            raise UsageError("The default method has no threshold; leave out `epsilon`.")
+            raise UsageError("The default method has no threshold; leave out --epsilon.")
         if self.radius != DEFAULT_RADIUS and self.method != "overlap":
-            raise UsageError("Only the method overlap has a window; leave out `radius`.")
+            raise UsageError("Only the method overlap has a window; leave out --radius.")
         if self.overlap and self.sources == 1:
-            raise UsageError("One source has no other to share symbols with; leave out `overlap`.")
+            raise UsageError("One source has no other to share symbols with; leave out --overlap.")
 
 
 def _check_whole(name: str, value: object, least: int, most: int) -> None:

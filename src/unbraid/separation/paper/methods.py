@@ -22,11 +22,11 @@ def check_options(method: str, *, sources: int | None, epsilon: float | None) ->
     if method not in METHODS:
         raise UsageError(f"There is no method {method!r}; use auto, {', '.join(METHODS)}.")
     if method in _NEED_SOURCES and sources is None:
-        raise UsageError(f"The method {method} needs the number of sources; give `sources`.")
+        raise UsageError(f"The method {method} needs the number of sources; give --sources.")
     if method in _NEED_SOURCES and epsilon is not None:
-        raise UsageError(f"The method {method} has no threshold; leave out `epsilon`.")
+        raise UsageError(f"The method {method} has no threshold; leave out --epsilon.")
     if method in _FIND_SOURCES and sources is not None:
-        raise UsageError(f"The method {method} counts the sources itself; leave out `sources`.")
+        raise UsageError(f"The method {method} counts the sources itself; leave out --sources.")
     if sources is not None and sources < 1:
         raise UsageError(f"sources must be 1 or more, not {sources}.")
     if epsilon is not None and not epsilon >= 0:
