@@ -6,13 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.cluster.vq import kmeans2
 
 import unbraid as ub
 from benchmarks.separation.remix import KINDS, sample_of
 from benchmarks.separation.weights import fit_weights, training_pairs
 from unbraid.separation.by_cues import Survey, find_by_cues
-from unbraid.separation.likeness import words
 
 _HEADER = ["Method", *KINDS, "all", "CPU s a file"]
 
@@ -27,7 +25,6 @@ def mixes(options):
         yield _row("Default, without times", options, lambda mix: _split(mix, time=False))
         yield _row("Default, without text", options, lambda mix: _split(_wordless(mix)))
         yield _row("Section 4.1, k given", options, _known_k)
-        yield _row("TF-IDF and k-means, k given", options, _k_means)
 
     return _HEADER, rows()
 
@@ -81,12 +78,3 @@ def _wordless(mix):
 
 def _known_k(mix):
     return _split(mix, method="known-k", sources=_count(mix))
-
-
-def _k_means(mix):
-    sample, wording = sample_of(mix)
-    bags = [words(wording.templates[code]) for code in sample.symbols]
-    uses = np.array([[word in bag for bag in bags] for word in sorted(set().union(*bags))]).T
-    vectors = uses * np.log(len(sample) / (sample.counts @ uses))
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
-    return kmeans2(vectors.astype(np.float32)[sample.codes], _count(mix), minit="++", seed=0)[1]
