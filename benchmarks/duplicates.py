@@ -122,14 +122,14 @@ def dedup(options, path, *flags):
 def scale(options):
     yield COSTS
     dedup(options, corpus(options, 10_000), "--approximate")  # Compiles the kernels.
-    for count in (options.count // 40, options.count // 10, options.count):
+    for count in (options.count // 10, options.count):
         yield dedup(options, corpus(options, count), "--approximate")
 
 
 def peer(options):
     """Its candidates grow with the square of the count, so at full size it only indexes."""
     yield COSTS
-    for count, checks in ((options.count // 40, True), (options.count, False)):
+    for count, checks in ((options.count // 10, True), (options.count, False)):
         path = corpus(options, count)
         call = f"run_peer({str(path)!r}, {options.threads}, {checks})"
         cost = measure(

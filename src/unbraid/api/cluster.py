@@ -87,6 +87,7 @@ class Cluster:
 
     client: Any
     threads: int
+    shares: int
 
     @classmethod
     def of(cls, client: Any) -> Cluster:
@@ -96,11 +97,8 @@ class Cluster:
             raise ClusterError(
                 "The cluster has no workers; start some with `dask worker`."
             ) from None
-        return cls(client, max(sum(client.nthreads().values()), 1))
-
-    @property
-    def shares(self) -> int:
-        return self.threads
+        threads = client.nthreads()
+        return cls(client, max(sum(threads.values()), 1), max(len(threads), 1))
 
     def require_shared(self, scratch: Path, inputs: Sequence[Path]) -> None:
         """Fail before the work unless every worker has this release and sees these paths."""
@@ -147,9 +145,14 @@ class Cluster:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 shared = submit(partial(_same, work))  # Sent once, and made again if lost.
+                # A few tasks get a worker each, with all its threads; many get a thread each.
+                homes = sorted(self.client.nthreads()) if len(tasks) <= self.shares else []
                 for number, task in enumerate(tasks):
-                    run = partial(_run, task, len(tasks) == 1)
-                    futures.append(submit(run, shared, priority=-number))
+                    options: dict[str, Any] = {"priority": -number}
+                    if homes:
+                        options |= {"workers": [homes[number % len(homes)]]}
+                        options |= {"allow_other_workers": True}
+                    futures.append(submit(partial(_run, task, bool(homes)), shared, **options))
             while futures:
                 yield self._result(futures[0])
                 futures.popleft()

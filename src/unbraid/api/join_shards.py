@@ -52,7 +52,7 @@ class _Join:
         progress: Progress,
     ) -> Iterator[Outcome]:
         """What `finish` makes of each shard's tables, in order."""
-        count = runner.shares * _SHARDS_PER_THREAD
+        count = runner.threads * _SHARDS_PER_THREAD
         outcomes = runner.map(partial(self._answer, finish, count), range(count))
         for done, outcome in enumerate(outcomes, 1):
             progress("Matching", done, count)
