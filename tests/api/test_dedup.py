@@ -52,16 +52,16 @@ def test_every_exact_method_agrees(method):
 
 
 @pytest.mark.usefixtures("tiny_shards")
-@pytest.mark.parametrize("keep", ["last", "longest", "shortest"])
-def test_another_precedence(keep):
+@pytest.mark.parametrize("prefer", ["last", "longest", "shortest"])
+def test_another_precedence(prefer):
     texts = naive.chains(Random(3), 200, (30, 300))
     rank = {
         "last": lambda r: -r,
         "longest": lambda r: -len(texts[r]),
         "shortest": lambda r: len(texts[r]),
     }
-    order = sorted(range(len(texts)), key=rank[keep])
-    assert groups(texts, keep=keep) == naive.groups(texts, order=order, min_similarity=0.9)
+    order = sorted(range(len(texts)), key=rank[prefer])
+    assert groups(texts, prefer=prefer) == naive.groups(texts, order=order, min_similarity=0.9)
 
 
 @pytest.mark.usefixtures("tiny_shards")
@@ -168,7 +168,7 @@ def test_a_frame_keeps_its_columns_and_names_the_kept():
         (["a", 7], {}, "not int"),
         (["\ud800"], {}, "surrogate"),
         (["a"], {"min_similarity": 90}, "between 0 and 1"),
-        (["a"], {"keep": "best"}, "first, last"),
+        (["a"], {"prefer": "best"}, "first, last"),
         (["a"], {"within": False}, "--against"),
         (["a"], {"cluster": 8786}, "address"),
         (pl.DataFrame({"text": [[1]]}), {}, "not text"),

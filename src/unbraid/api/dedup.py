@@ -33,7 +33,7 @@ from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.piles import group_piles, measure_recall, scheme_for
 from unbraid.similarity.recall import Recall
 
-Keep: TypeAlias = Literal["first", "last", "longest", "shortest"]
+Preference: TypeAlias = Literal["first", "last", "longest", "shortest"]
 
 MIN_SIMILARITY = 0.9
 
@@ -48,7 +48,7 @@ def dedup(
     *,
     min_similarity: float | None = None,
     max_edits: int | None = None,
-    keep: Keep = "first",
+    prefer: Preference = "first",
     against: Any = None,
     within: bool = True,
     ignore_case: bool = False,
@@ -76,7 +76,7 @@ def dedup(
         documents: Strings, a frame, a file or folder, or a list of `Path`s. A frame comes back
             with its own columns too. A missing text matches nothing, and is kept.
         min_similarity, max_edits: The cutoff; by default a similarity of 0.9.
-        keep: Which documents take precedence: the `first`, `last`, `longest` or `shortest`.
+        prefer: Which documents take precedence: the `first`, `last`, `longest` or `shortest`.
         against: Another collection, such as a test set. What is near any of it is dropped.
         within: False to compare the documents only with `against`, and not with each other.
         approximate: In time nearly linear. It can keep a duplicate, but drops nothing wrongly.
@@ -93,7 +93,7 @@ def dedup(
     """
     job = DedupJob(
         cutoff=cutoff_of(max_edits, min_similarity),
-        keep=keep,
+        prefer=prefer,
         against=against,
         within=within,
         approximate=approximate,
@@ -173,7 +173,7 @@ class DedupJob:
     """
 
     cutoff: Cutoff
-    keep: Keep
+    prefer: Preference
     against: Any
     within: bool
     approximate: bool
@@ -193,8 +193,10 @@ class DedupJob:
     shown: int = 0
 
     def run(self, source: Any) -> Deduplicated:
-        if self.keep not in get_args(Keep):
-            raise UsageError(f"keep is one of {', '.join(get_args(Keep))}; got {self.keep!r}.")
+        if self.prefer not in get_args(Preference):
+            raise UsageError(
+                f"prefer is one of {', '.join(get_args(Preference))}; got {self.prefer!r}."
+            )
         if self.against is None and (self.against_text or not self.within):
             raise UsageError("Name the other collection with --against.")
         choose_method(self.method, self.approximate, self.seed)
@@ -228,7 +230,7 @@ class DedupJob:
             parts, lengths = parts + others.parts, np.append(lengths, others.lengths)
         documents = DocumentStore.of(parts, shop.scratch)
         present = Rows(np.arange(len(lengths), dtype=np.int32), lengths)[lengths != MISSING]
-        rows = _by_precedence(present[present.positions < count], self.keep)
+        rows = _by_precedence(present[present.positions < count], self.prefer)
         found, recall = self._search(documents, present[present.positions >= count], rows, shop)
         groups = _table(collection, found, lengths, has_against=self.against is not None)
         sizes = np.bincount(found.left[found.left < count])
@@ -259,10 +261,10 @@ class DedupJob:
         return found, measure_recall(exact, references, rows, found, runner, self.seed)
 
 
-def _by_precedence(rows: Rows, keep: Keep) -> Rows:
-    if keep in ("first", "last"):
-        return rows if keep == "first" else rows[::-1]
-    return rows[np.argsort(rows.lengths if keep == "shortest" else -rows.lengths, kind="stable")]
+def _by_precedence(rows: Rows, prefer: Preference) -> Rows:
+    if prefer in ("first", "last"):
+        return rows if prefer == "first" else rows[::-1]
+    return rows[np.argsort(rows.lengths if prefer == "shortest" else -rows.lengths, kind="stable")]
 
 
 def _table(collection: Collection, found: Pairs, lengths: Codes, has_against: bool) -> pl.DataFrame:

@@ -31,7 +31,7 @@ def dedup(
     /,
     *,
     cutoffs: Cutoffs = CUTOFFS,
-    keep: Annotated[
+    prefer: Annotated[
         Literal["first", "last", "longest", "shortest"], Parameter(group=MATCHING)
     ] = "first",
     against: Annotated[
@@ -60,7 +60,7 @@ def dedup(
 
     Args:
         inputs: Tables, files of lines, or a folder of text and HTML; - for stdin.
-        keep: Which documents take precedence.
+        prefer: Which documents take precedence.
         against: Also drop what is near this collection, such as a test set. May be repeated.
         only_against: Do not compare the inputs with each other.
         ignore_case: Compare after case folding.
@@ -78,7 +78,7 @@ def dedup(
     with Terminal(common, unique if unique == Path("-") else output) as terminal:
         result = DedupJob(
             cutoff=cutoff,
-            keep=keep,
+            prefer=prefer,
             against=against,
             within=not only_against,
             approximate=approximate,
