@@ -53,10 +53,6 @@ class DedupReport:
                 return f"#{row - len(table)}"
             return f"#{row}" if names is None or names[row] is None else names[row]
 
-        def text(row: int) -> str:
-            points = np.asarray(store.take(np.array([row], np.int32))[0], "<u4")
-            return points.tobytes().decode("utf-32-le", "replace")
-
         dropped = table.with_row_index().filter(~pl.col("keep"))
         sizes = dropped.group_by("group").agg(pl.len(), farthest=pl.col("similarity").min())
         largest = sizes.sort("len", "farthest", "group", descending=[True, False, False])
@@ -64,10 +60,12 @@ class DedupReport:
         for group, size, _ in largest.head(_GROUPS).rows():
             near = dropped.filter(pl.col("group") == group, pl.col("similarity") < 1)
             shown = near.sort("similarity", "index").head(_MEMBERS).select("index", "similarity")
-            kept = text(group)
+            kept = store.text(group)
             members = [
                 _Member(
-                    name(row), math.floor(1000 * near + 1e-9) / 1000, differences(kept, text(row))
+                    name(row),
+                    math.floor(1000 * near + 1e-9) / 1000,
+                    differences(kept, store.text(row)),
                 )
                 for row, near in shown.rows()
             ]

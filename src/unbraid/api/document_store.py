@@ -149,10 +149,13 @@ class DocumentStore:
     def stash(self, array: NDArray[Any]) -> Stashed:
         return _stash(array, self.folder)
 
+    def text(self, row: int) -> str:
+        """A document, as it is compared."""
+        points = self.points[self.take(np.array([row], np.int32))[0]]
+        return points.astype("<u4").tobytes().decode("utf-32-le", "replace")
+
     def excerpt(self, row: int) -> str:
-        """The start of a document, as it is compared."""
-        codes = self.take(np.array([row], np.int32))[0][:_EXCERPT]
-        return "".join(map(chr, self.points[codes]))
+        return self.text(row)[:_EXCERPT]
 
     def take(self, rows: Codes) -> Items:
         firsts = offsets_of(np.array([part.count for part in self.parts]))
