@@ -49,7 +49,7 @@ def higher_orders(with_default):
             "Events",
             EXACT,
             lengths,
-            mean_curves(methods, lengths, by_length(order=order), is_exact, 20),
+            mean_curves(methods, lengths, by_length(order=order), is_exact, 10),
         )
         for order in (2, 3)
     ]

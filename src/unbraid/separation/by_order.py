@@ -20,6 +20,9 @@ from unbraid.separation.sharing import Fit, SharingSearch
 _MEMORYLESS = 3.0
 # Up to this many symbols, sources that remember two are searched for even with no sign of them.
 _SECOND_ORDER_SYMBOLS = 40
+# A faint answer: a symbol with this many events is less sure than this, or the order gains less
+# than this many nats an event.
+_COMMON, _SURE, _FAINT = 500, 0.99, 0.005
 # Steady chains: few symbols are one-offs, counts vary between periods at most this many times
 # more than by chance, and neither a second order nor gaps gain this many nats an event.
 _ONE_OFFS = 0.1
@@ -86,6 +89,15 @@ def find_by_order(sample: Sample, options: SplitOptions) -> Findings:
     groups = search.decisive(groups) if split else [whole]
     findings = _findings(evidence, groups)
     return replace(findings, confidence=findings.confidence * unity_confidence(search, groups))
+
+
+def is_faint(findings: Findings, sample: Sample) -> bool:
+    """Whether more events could change the answer: a common symbol is in doubt, or there is no
+    split and next to no order."""
+    if findings.verdict == "split":
+        return bool(np.any(findings.confidence[sample.counts >= _COMMON] < _SURE))
+    whole = Group.of(sample, range(len(sample.symbols)))
+    return len(whole.symbols) > 1 and Evidence(sample).terms(whole).order < _FAINT * len(sample)
 
 
 def _findings(evidence: Evidence, groups: list[Group]) -> Findings:

@@ -9,7 +9,7 @@ from unbraid.core.errors import LimitError, UsageError
 from unbraid.core.events import Events, Wording
 from unbraid.core.progress import Progress, silent
 from unbraid.separation.by_cues import Survey, find_by_cues
-from unbraid.separation.by_order import find_by_order, find_if_markov
+from unbraid.separation.by_order import find_by_order, find_if_markov, is_faint
 from unbraid.separation.by_paper import fit_by_paper
 from unbraid.separation.findings import Findings, model_of
 from unbraid.separation.headers import Headers
@@ -22,6 +22,8 @@ from unbraid.separation.shared_templates import with_shared_templates
 # Bare symbols: the events sampled per distinct symbol, and the least and the most in all.
 _EVENTS_PER_SYMBOL = 150
 _LEAST_EVENTS, _MOST_EVENTS = 50_000, 2_000_000
+# When that leaves the answer in doubt, a sample this many times larger is searched.
+_SECOND_LOOK = 10
 # The commonest symbols are searched, up to this many, and must cover this share of the events.
 MAX_SYMBOLS = 20_000
 _COVERED = 0.75
@@ -67,7 +69,12 @@ def _search(
     if bare or len(sample.symbols) == 1:
         _check_coverage(counts)
         sample = sample.commonest(MAX_SYMBOLS)
-        return sample, find_by_order(sample, options)
+        findings = find_by_order(sample, options)
+        larger = min(_SECOND_LOOK * len(sample), _MOST_EVENTS, int(counts.sum()))
+        if larger >= 2 * len(sample) and is_faint(findings, sample):
+            sample = draw_sample(blocks, counts, larger, options.seed).commonest(MAX_SYMBOLS)
+            findings = find_by_order(sample, options)
+        return sample, findings
     if not Headers(wording, sample).differ and (findings := find_if_markov(sample, options)):
         return sample, findings
     sample = draw_sample(blocks, counts, _LOG_EVENTS, options.seed).commonest(_LOG_TEMPLATES)

@@ -27,6 +27,7 @@ _COMPARABLE = 0.05
 _LEAST_PURE = 0.1
 # The most nats that dropping a needless owner wins back; a start that needs more is given up.
 _SPARE_OWNER = 5.0
+_FAR_BEHIND = 0.02  # Nats an event.
 # EM runs on this many events per symbol at most, and this many in any case.
 _EVENTS_PER_SYMBOL = 300
 _LEAST_EVENTS = 24_000
@@ -48,15 +49,17 @@ def find_overlap(
         seeds = [labels_of(sample, search.exactly(sources, groups))]
         if size <= DENSE_SYMBOLS:
             seeds += [seed.astype(np.int32) for seed in anchored_seeds(sample, sources)]
-        fit = sharing.start(seeds)
+        fit = sharing.start(seeds, rival=bar - _SPARE_OWNER * size * (sources - 1))
         if fit.evidence + _SPARE_OWNER * (fit.owns.sum() - size) < bar:
+            if fit.evidence < bar - _FAR_BEHIND * len(sharing.sample):
+                sharing.give_up()  # The misfit is longer memory; more sources will not help.
             return None
         fit = sharing.improve(fit)
         return fit if fit.evidence > bar and (forced or _anchored(fit)) else None
 
     sources = count or max(len(groups), 2)
     best = attempt(sources)
-    if not count and sources > 2 and (best is None or _has_weak_source(best)):
+    if not (count or sharing.spent) and sources > 2 and (not best or _has_weak_source(best)):
         # The shared symbols may have formed a group of their own.
         bar = max(bar, best.evidence if best else bar)
         best = attempt(sources - 1) or best

@@ -65,6 +65,9 @@ class SharingSearch:
     def spent(self) -> bool:
         return self._budget < 0
 
+    def give_up(self) -> None:
+        self._budget = -1
+
     def disjoint(self, labels: Codes) -> Fit:
         """The fit in which each symbol has one source, numbered from 0 without gaps."""
         codes = self.sample.codes
@@ -72,7 +75,7 @@ class SharingSearch:
         chains = count_chains(owns, member_numbers(owns)[labels[codes], codes], self.sample)
         return Fit(chains, chains.estimate().evidence + _prior(chains))
 
-    def start(self, seeds: list[Codes]) -> Fit:
+    def start(self, seeds: list[Codes], rival: float) -> Fit:
         """The most promising of several partitions, with its alphabets opened wide."""
         trials = []
         for fit in map(self.disjoint, seeds):
@@ -80,7 +83,7 @@ class SharingSearch:
             owns = np.ones_like(fit.owns) if small else fit.owns | (self.pull(fit) > _HINT)
             trials.append(self.refit(fit, owns, iterations=_TRIAL_ITERATIONS))
         best = max(trials)
-        return self.refit(best, best.owns)
+        return self.refit(best, best.owns, rival)
 
     def improve(self, fit: Fit) -> Fit:
         """Drop and add owners until neither gains."""
@@ -98,7 +101,7 @@ class SharingSearch:
     def refit(
         self, fit: Fit, owns: Bools, rival: float = -np.inf, iterations: int = _MOST_ITERATIONS
     ) -> Fit:
-        """EM under other alphabets. It stops once it has passed `rival`, or is unlikely to."""
+        """EM under other alphabets. It gives up once it is unlikely to reach `rival`."""
         sample = self.sample
         chains = fit.chains.with_members(owns, _GRANT * sample.counts.astype(np.float64))
         estimate, evidence = chains.estimate(), -np.inf
