@@ -68,7 +68,7 @@ def noisy_sources(with_default):
             setting,
             EXACT,
             levels,
-            mean_curves(methods, levels, problem, is_exact, 20),
+            mean_curves(methods, levels, problem, is_exact, 10),
             scale="linear",
         )
         for title, setting, levels, problem in kinds

@@ -75,8 +75,8 @@ def _search(
             sample = draw_sample(blocks, counts, larger, options.seed).commonest(MAX_SYMBOLS)
             findings = find_by_order(sample, options)
         return sample, findings
-    if not Headers(wording, sample).differ and (findings := find_if_markov(sample, options)):
-        return sample, findings
+    if not Headers(wording, sample).differ and (chains := find_if_markov(sample, options)):
+        return sample, chains
     sample = draw_sample(blocks, counts, _LOG_EVENTS, options.seed).commonest(_LOG_TEMPLATES)
     survey = Survey.of(sample, wording, options.seed)
     findings = find_by_cues(survey, options.sources)
