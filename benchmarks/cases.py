@@ -18,8 +18,8 @@ import numpy as np
 import polars as pl
 
 import unbraid as ub
-from unbraid.api.case_input import CaseInput, Hints
-from unbraid.api.event_input import EventInput
+from unbraid.api.events.reading import EventInput
+from unbraid.api.linking.reading import CaseInput, Hints
 from unbraid.core.progress import silent
 from unbraid.linking.timeouts import best_timeout_rule
 from unbraid.metrics.links import predecessors

@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 import unbraid as ub
 from tests.naive import duplicates as naive
-from unbraid.api import cluster
+from unbraid.api.jobs import cluster
 from unbraid.cli.main import run
 from unbraid.similarity import grouping, piles
 

@@ -9,7 +9,9 @@ from rapidfuzz.distance import Levenshtein
 import unbraid as ub
 from tests.naive import duplicates as naive
 from tests.naive.similarity import IDEOGRAPHS, LETTERS, edited, random_text
-from unbraid.api import dedup, document_input, document_store
+from unbraid.api.duplicates import dedup
+from unbraid.api.duplicates import reading as document_input
+from unbraid.api.duplicates import store as document_store
 from unbraid.similarity import forecast, grouping, leaders, piles
 
 

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import unbraid as ub
-from unbraid.api import coding
-from unbraid.api.event_input import EventInput
+from unbraid.api.events import coding
+from unbraid.api.events.reading import EventInput
 
 
 @pytest.fixture

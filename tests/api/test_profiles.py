@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import unbraid as ub
-from unbraid.api.session_input import Listener
+from unbraid.api.sessions.reading import Listener
 from unbraid.core.model_files import ModelFile
 
 METHODS = [{}, {"method": "tree", "max_order": 1}, {"method": "vote", "window": 4}]

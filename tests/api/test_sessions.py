@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import unbraid as ub
-from unbraid.api.session_input import Listener
+from unbraid.api.sessions.reading import Listener
 
 
 def sessions(events, *columns, **options):

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import unbraid as ub
-from unbraid.api import recording
+from unbraid.api.events import recording
 from unbraid.core.model_files import ModelFile
 from unbraid.io import input_file
 

@@ -12,7 +12,7 @@ import pytest
 
 import unbraid as ub
 from tests.naive import genes as naive
-from unbraid.api.dna_input import read_examples
+from unbraid.api.genes.reading import read_examples
 from unbraid.cli.main import run
 from unbraid.core.model_files import ModelFile
 from unbraid.genes import windows

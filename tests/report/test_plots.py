@@ -62,7 +62,8 @@ def test_the_timeline_has_a_mark_for_each_event_of_its_cases():
 
 def test_nothing_is_loaded_for_drawing_until_something_is_drawn():
     script = (
-        "import sys, unbraid as ub, unbraid.api.split_file; ub.split, ub.cases, ub.score, ub.dedup;"
+        "import sys, unbraid as ub, unbraid.api.splitting.file;"
+        "ub.split, ub.cases, ub.score, ub.dedup;"
         "print({'matplotlib', 'jinja2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

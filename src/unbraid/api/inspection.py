@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from unbraid.api.coding import record
-from unbraid.api.event_input import EventInput, table_in
+from unbraid.api.events.coding import record
+from unbraid.api.events.reading import EventInput, table_in
+from unbraid.api.events.recording import Recording
+from unbraid.api.events.vocabulary import symbols_of
 from unbraid.api.load import is_model, load
-from unbraid.api.recording import Recording
-from unbraid.api.vocabulary import symbols_of
 from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress, silent
 from unbraid.io.genbank import read_genbank

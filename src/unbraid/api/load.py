@@ -11,14 +11,14 @@ from unbraid.core.model_files import ModelFile
 # For each kind of file, the class that opens it. Such a class has `from_file(file: ModelFile)`,
 # and `describe()`, which gives `unbraid inspect` a dictionary of JSON values.
 _KINDS = {
-    "cases": "unbraid.api.case_model:CaseModel",
-    "edit-index": "unbraid.api.edit_index:EditIndex",
-    "profiles": "unbraid.api.profiles:Profiles",
-    "markov": "unbraid.api.markov_model:MarkovModel",
-    "suffix-tree": "unbraid.api.suffix_tree:SuffixTree",
-    "spam": "unbraid.api.spam_filter:SpamFilter",
-    "genes": "unbraid.api.gene_finder:GeneFinder",
-    "split": "unbraid.api.split_model:SplitModel",
+    "cases": "unbraid.api.linking.model:CaseModel",
+    "edit-index": "unbraid.api.matching.edit_index:EditIndex",
+    "profiles": "unbraid.api.behavior.profiles:Profiles",
+    "markov": "unbraid.api.markov.model:MarkovModel",
+    "suffix-tree": "unbraid.api.markov.suffix_tree:SuffixTree",
+    "spam": "unbraid.api.spam.spam_filter:SpamFilter",
+    "genes": "unbraid.api.genes.finder:GeneFinder",
+    "split": "unbraid.api.splitting.model:SplitModel",
 }
 
 

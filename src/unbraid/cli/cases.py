@@ -66,11 +66,11 @@ def cases(
         min_confidence: Make no link that is less likely; its event starts a new case.
         save: Save the model.
     """
-    from unbraid.api.case_summary import finding, warning
-    from unbraid.api.cases import cases as find_cases
+    from unbraid.api.linking.cases import cases as find_cases
+    from unbraid.api.linking.summary import finding, warning
     from unbraid.api.load import load
     from unbraid.api.reports import check_report
-    from unbraid.api.session_input import Listener
+    from unbraid.api.sessions.reading import Listener
     from unbraid.io.extensions import table_format
     from unbraid.io.output_file import check_outputs
     from unbraid.io.writers import output_format
@@ -114,7 +114,7 @@ def cases(
 def _details(summary: Mapping[str, Any]) -> Iterator[RenderableType]:
     from rich.table import Table
 
-    from unbraid.api.case_summary import rule_name
+    from unbraid.api.linking.summary import rule_name
 
     if trial := summary["trial"]:
         rule = trial["timeout_rule"]

@@ -70,9 +70,9 @@ def dedup(
         unique: Write the kept records, unchanged, to this file or new folder.
         groups_only: Leave the inputs' own columns out of the table.
     """
-    from unbraid.api.dedup import DedupJob, cutoff_of
-    from unbraid.api.dedup_summary import finding
-    from unbraid.api.document_input import Reading
+    from unbraid.api.duplicates.dedup import DedupJob, cutoff_of
+    from unbraid.api.duplicates.reading import Reading
+    from unbraid.api.duplicates.summary import finding
 
     cutoff = cutoff_of(**cutoffs.keywords)
     with Terminal(common, unique if unique == Path("-") else output) as terminal:

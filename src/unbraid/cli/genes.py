@@ -44,7 +44,7 @@ def learn(
         method: slides lets known exons vote, and is far less accurate.
         skip_mismatches: Leave out genes that do not fit their sequence, instead of stopping.
     """
-    from unbraid.api.gene_finder import GeneFinder
+    from unbraid.api.genes.finder import GeneFinder
     from unbraid.io.output_file import STANDARD, check_outputs
 
     if output == STANDARD:

@@ -62,7 +62,7 @@ def identify(
 def _of_sessions(table: pl.DataFrame) -> tuple[str, dict[str, Any]]:
     import polars as pl
 
-    from unbraid.api.profile_tables import own_columns
+    from unbraid.api.behavior.tables import own_columns
 
     users = own_columns(table).group_by("user", maintain_order=True)
     rows = users.agg(sessions=pl.len(), mean_confidence=pl.col("confidence").mean())

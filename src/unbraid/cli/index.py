@@ -32,7 +32,7 @@ def index(
     Args:
         output: The file to save.
     """
-    from unbraid.api.edit_index import EditIndex
+    from unbraid.api.matching.edit_index import EditIndex
     from unbraid.io.output_file import STANDARD, check_outputs
 
     if output == STANDARD:

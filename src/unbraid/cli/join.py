@@ -57,9 +57,9 @@ def join(
     if right is None and (right_text or right_id):
         raise UsageError("--right-text and --right-id need a second input.")
 
-    from unbraid.api.join import join_blocks
-    from unbraid.api.match_files import MatchWriter, Side, check_files
-    from unbraid.api.matching import JoinSettings
+    from unbraid.api.matching.files import MatchWriter, Side, check_files
+    from unbraid.api.matching.join import join_blocks
+    from unbraid.api.matching.shared import JoinSettings
     from unbraid.similarity.cutoff import Cutoff
 
     cutoff = Cutoff.of(**cutoffs.keywords)
@@ -87,7 +87,7 @@ def join(
             )
             writer.write(tables, output)
         else:
-            from unbraid.api.join_shards import join_files
+            from unbraid.api.matching.shards import join_files
 
             read = partial(Side.read, is_alone=right is None, **common.reading)
             measured, surveys = join_files(

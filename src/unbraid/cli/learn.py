@@ -45,7 +45,7 @@ def learn(
         output: Where to save the profiles.
         print_trees: Print what --method tree has learned.
     """
-    from unbraid.api.profiles import Profiles
+    from unbraid.api.behavior.profiles import Profiles
     from unbraid.io.output_file import STANDARD, check_outputs
 
     if output == STANDARD:

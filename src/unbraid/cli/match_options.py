@@ -16,7 +16,7 @@ from unbraid.core.errors import UsageError
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from unbraid.api.match_files import MatchWriter, Side
+    from unbraid.api.matching.files import MatchWriter, Side
     from unbraid.similarity.recall import Recall
 
 MATCHING = Group("Matching", sort_key=1)
@@ -94,7 +94,7 @@ def read_side(
     terminal: Terminal,
     is_alone: bool = True,
 ) -> Side:
-    from unbraid.api.match_files import Side
+    from unbraid.api.matching.files import Side
 
     side = Side.read(path, text, id, is_alone=is_alone, **common.reading)
     if side.choice:

@@ -61,10 +61,10 @@ def score(
         replay: Also flag a near copy of one of the user's earlier sessions.
         save: Save the adapted model.
     """
-    from unbraid.api import profiles
+    from unbraid.api.behavior import profiles
+    from unbraid.api.behavior.summary import finding
     from unbraid.api.load import load
     from unbraid.api.reports import check_report
-    from unbraid.api.score_summary import finding
     from unbraid.io.output_file import STANDARD, check_outputs
 
     if adapt and not model:
@@ -88,7 +88,7 @@ def score(
         else:
             options |= {"seed": seed} | asdict(learning)
         if is_shared_out:
-            from unbraid.api.score_many import score_files
+            from unbraid.api.behavior.many import score_files
 
             table = score_files(inputs, model, **asdict(machines), **options)
         elif model:
@@ -116,8 +116,8 @@ def _require_as_learned(learning: LearningOptions, learned: object) -> None:
 
 
 def _summary(table: pl.DataFrame, false_alarms: float, has_files: bool) -> dict[str, Any]:
-    from unbraid.api.profile_tables import own_columns
-    from unbraid.api.score_summary import strangest_first
+    from unbraid.api.behavior.summary import strangest_first
+    from unbraid.api.behavior.tables import own_columns
 
     table = own_columns(table).with_columns([table[:, -1].alias("file")] if has_files else [])
     alarms = int(table["alarm"].sum())

@@ -43,9 +43,9 @@ def search(
         index: The file that unbraid index saved.
         nearest: Keep only each query's N best matches within the cutoff.
     """
-    from unbraid.api.edit_index import KIND
     from unbraid.api.load import load
-    from unbraid.api.match_files import MatchWriter, Side, check_files
+    from unbraid.api.matching.edit_index import KIND
+    from unbraid.api.matching.files import MatchWriter, Side, check_files
 
     check_files(output, [index, queries])
     with Terminal(common, output) as terminal:

@@ -72,7 +72,7 @@ def reading(
     sessions: SessionOptions, columns: EventColumns, common: Common, terminal: Terminal
 ) -> dict[str, Any]:
     """Keywords for any method of `Profiles` that reads events."""
-    from unbraid.api.session_input import Listener
+    from unbraid.api.sessions.reading import Listener
 
     listener = Listener(terminal.progress, terminal.note, terminal.warn)
     running = {"workers": common.workers, "listener": listener}

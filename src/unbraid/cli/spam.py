@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
     from rich.console import RenderableType
 
-    from unbraid.api.mail_input import Mail
+    from unbraid.api.spam.reading import Mail
 
 spam = App(
     name="spam",
@@ -59,7 +59,7 @@ def learn(
         method: auto (the default), or slides for edit similarity to earlier spam alone.
     """
     from unbraid.api.load import load
-    from unbraid.api.spam_filter import SpamFilter
+    from unbraid.api.spam.spam_filter import SpamFilter
     from unbraid.io.output_file import STANDARD, check_outputs
 
     if output == STANDARD:
@@ -102,7 +102,7 @@ def score(
         ham_loss: The share of wanted mail that may be called spam. It sets the threshold.
     """
     from unbraid.api.load import load
-    from unbraid.api.spam_filter import bulk_summary
+    from unbraid.api.spam.spam_filter import bulk_summary
 
     mail, filter = _prepare(paths, text, common, output, model), load(model, "spam")
     with Terminal(common, output) as terminal:
@@ -138,7 +138,7 @@ def campaigns(
     Args:
         min_similarity: How similar each message must be to its campaign's first.
     """
-    from unbraid.api import spam_filter
+    from unbraid.api.spam import spam_filter
 
     mail = _prepare(paths, text, common, output)
     with Terminal(common, output) as terminal:
@@ -152,7 +152,7 @@ def campaigns(
 
 
 def _open(paths: tuple[Path, ...], text: str | None, common: Common) -> Mail:
-    from unbraid.api.mail_input import Mail
+    from unbraid.api.spam.reading import Mail
 
     return Mail(*paths, text=text, **common.reading)
 

@@ -56,8 +56,8 @@ def split(
         drop: Sources or workflows to leave out, likewise.
         save: Save the model.
     """
-    from unbraid.api.split_file import SplitJob
-    from unbraid.api.split_outputs import Selection
+    from unbraid.api.splitting.file import SplitJob
+    from unbraid.api.splitting.outputs import Selection
     from unbraid.separation.fit import SplitOptions
 
     with Terminal(common, output) as terminal:
@@ -81,7 +81,7 @@ def split(
         elif report:
             raise UsageError("--report shows one file, split on this machine; give just one.")
         else:
-            from unbraid.api.split_many import split_files
+            from unbraid.api.splitting.many import split_files
 
             summaries = split_files(job, inputs, machines.cluster, machines.scratch)
         summary = _finish(terminal, inputs, summaries)
@@ -98,7 +98,7 @@ def _finish(
     terminal: Terminal, inputs: list[Path], summaries: list[dict[str, Any]]
 ) -> dict[str, Any]:
     """Report on one file, or on each of several with their totals. Returns the summary."""
-    from unbraid.api.split_summary import finding
+    from unbraid.api.splitting.summary import finding
     from unbraid.cli.split_tree import details
 
     if len(inputs) == 1:

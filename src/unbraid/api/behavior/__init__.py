@@ -1,0 +1,1 @@
+"""`Profiles` and `score`, from sessions to their outputs."""

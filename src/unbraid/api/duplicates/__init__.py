@@ -1,0 +1,1 @@
+"""`dedup`, from an input to its outputs."""

@@ -1,0 +1,1 @@
+"""An input as a stream of coded events."""

@@ -1,0 +1,1 @@
+"""`GeneFinder`, and the DNA that it reads."""

@@ -1,0 +1,1 @@
+"""Jobs of many tasks, on threads or on a cluster."""

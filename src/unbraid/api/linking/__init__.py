@@ -1,0 +1,1 @@
+"""`cases`, from an input to its outputs."""

@@ -1,0 +1,1 @@
+"""Sequence models, in the user's own symbols."""

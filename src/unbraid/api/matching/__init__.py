@@ -1,0 +1,1 @@
+"""`EditIndex` and `join`, from their inputs to their outputs."""

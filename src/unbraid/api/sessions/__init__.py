@@ -1,0 +1,1 @@
+"""An input as sessions of coded events."""

@@ -1,0 +1,1 @@
+"""`SpamFilter`, and the mail that it reads."""

@@ -1,0 +1,1 @@
+"""`split`, from an input to its outputs."""
