@@ -15,7 +15,7 @@ import unbraid as ub
 from tests.naive import duplicates as naive
 from unbraid.api.jobs import cluster
 from unbraid.cli.main import run
-from unbraid.similarity import grouping, piles
+from unbraid.similarity.documents import grouping, piles
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TEXTS = naive.chains(Random(0), 600, (30, 300, 700), "abcdefghijklmnopqrstuvwxyzéЖ")

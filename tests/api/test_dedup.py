@@ -12,7 +12,7 @@ from tests.naive.similarity import IDEOGRAPHS, LETTERS, edited, random_text
 from unbraid.api.duplicates import dedup
 from unbraid.api.duplicates import reading as document_input
 from unbraid.api.duplicates import store as document_store
-from unbraid.similarity import forecast, grouping, leaders, piles
+from unbraid.similarity.documents import forecast, grouping, leaders, piles
 
 
 @pytest.fixture

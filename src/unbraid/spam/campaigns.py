@@ -8,9 +8,9 @@ import numpy as np
 
 from unbraid.core.arrays import Ints
 from unbraid.core.workers import worker_count
-from unbraid.similarity import minhash
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.leaders import lead
+from unbraid.similarity.documents import minhash
+from unbraid.similarity.documents.leaders import lead
 from unbraid.similarity.methods import Exact
 from unbraid.spam.features import EXCERPT_BYTES
 from unbraid.spam.slides import items_of

@@ -26,11 +26,11 @@ from unbraid.core.progress import Progress, silent
 from unbraid.io.frames import is_frame
 from unbraid.io.writers import beside, write_table
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.forecast import forecast
-from unbraid.similarity.grouping import Grouper, Rows
+from unbraid.similarity.documents.forecast import forecast
+from unbraid.similarity.documents.grouping import Grouper, Rows
+from unbraid.similarity.documents.piles import group_piles, measure_recall, scheme_for
 from unbraid.similarity.methods import Approximate, Exact
 from unbraid.similarity.pairs import Pairs
-from unbraid.similarity.piles import group_piles, measure_recall, scheme_for
 from unbraid.similarity.recall import Recall
 
 Preference: TypeAlias = Literal["first", "last", "longest", "shortest"]

@@ -23,7 +23,7 @@ from unbraid.core.arrays import Bytes, Codes, Ints, offsets_of
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
 from unbraid.similarity.bits import PADDING
-from unbraid.similarity.grouping import Stashed
+from unbraid.similarity.documents.grouping import Stashed
 from unbraid.similarity.items import Items, fold
 
 MISSING = -1

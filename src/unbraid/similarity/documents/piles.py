@@ -15,9 +15,17 @@ from unbraid.core.arrays import Codes
 from unbraid.core.progress import Progress, silent
 from unbraid.core.runners import Runner, Threads
 from unbraid.core.workers import ordered_map
-from unbraid.similarity.grouping import LOAD_SYMBOLS, Documents, Grouper, Rows, Stashed
-from unbraid.similarity.leaders import runs
-from unbraid.similarity.minhash import BINS, ORDERINGS, SHORTEST, Scheme, link, merge, sign
+from unbraid.similarity.documents.grouping import LOAD_SYMBOLS, Documents, Grouper, Rows, Stashed
+from unbraid.similarity.documents.leaders import runs
+from unbraid.similarity.documents.minhash import (
+    BINS,
+    ORDERINGS,
+    SHORTEST,
+    Scheme,
+    link,
+    merge,
+    sign,
+)
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.recall import Recall
 

@@ -19,8 +19,8 @@ from unbraid.core.progress import Progress, silent
 from unbraid.core.runners import Runner
 from unbraid.core.workers import ordered_map
 from unbraid.similarity.cutoff import Cutoff
+from unbraid.similarity.documents.leaders import Finder, follow, lead, runs
 from unbraid.similarity.items import Items
-from unbraid.similarity.leaders import Finder, follow, lead, runs
 from unbraid.similarity.methods import Method
 from unbraid.similarity.pairs import Pairs
 

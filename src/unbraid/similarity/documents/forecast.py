@@ -9,10 +9,10 @@ from functools import partial
 import numpy as np
 
 from unbraid.core.runners import Runner
-from unbraid.similarity.grouping import LOAD_SYMBOLS, SHARD_SYMBOLS, Grouper, Rows
-from unbraid.similarity.leaders import Finder, follow
-from unbraid.similarity.minhash import ORDERINGS, SHORTEST, Scheme, link, sign
-from unbraid.similarity.piles import scheme_for
+from unbraid.similarity.documents.grouping import LOAD_SYMBOLS, SHARD_SYMBOLS, Grouper, Rows
+from unbraid.similarity.documents.leaders import Finder, follow
+from unbraid.similarity.documents.minhash import ORDERINGS, SHORTEST, Scheme, link, sign
+from unbraid.similarity.documents.piles import scheme_for
 
 # Under this many documents times symbols, a run is short whatever its cutoff.
 _NOT_WORTH_A_TRIAL = 1e11
