@@ -15,8 +15,8 @@ import numpy as np
 
 import unbraid as ub
 from benchmarks.running import UNBRAID, measure, print_table
+from unbraid.io.dna.reads import read_blocks
 from unbraid.io.input_file import InputFile
-from unbraid.io.reads import read_blocks
 
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 _SNAP_MODEL = "/usr/share/snap/HMM/mam46.hmm"

@@ -19,7 +19,7 @@ from scipy.stats import rankdata
 
 import unbraid as ub
 from benchmarks.running import UNBRAID, measure, print_table
-from unbraid.io.mime import parse_message
+from unbraid.io.mail.mime import parse_message
 
 _DISTORTIONS = {"a": "@", "o": "0", "i": "1", "e": "3", "s": "$", "b": "6"}
 

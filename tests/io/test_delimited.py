@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from unbraid import InputError
 from unbraid.io import input_file
-from unbraid.io.cells import Cells
+from unbraid.io.delimited.cells import Cells
 from unbraid.io.formats import open_table
 
 CLEAN = "time,event,user\n1,open,007\n2,read,7\n3,close,NA\n"

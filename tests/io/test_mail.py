@@ -8,8 +8,8 @@ import pytest
 import unbraid as ub
 from unbraid.io import input_file
 from unbraid.io.html import visible_text
-from unbraid.io.mailboxes import Mailbox
-from unbraid.io.mime import MAX_TEXT_BYTES, parse_message
+from unbraid.io.mail.mailboxes import Mailbox
+from unbraid.io.mail.mime import MAX_TEXT_BYTES, parse_message
 
 ENVELOPE = b"From a@example.com Mon Mar  3 09:05:00 2025\n"
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unbraid import UsageError
+from unbraid.io.delimited.formulas import guarded, unguarded
 from unbraid.io.formats import open_table
-from unbraid.io.formulas import guarded, unguarded
 from unbraid.io.output_file import check_outputs
 from unbraid.io.writers import table_writer, write_table
 

@@ -8,7 +8,7 @@ import pytest
 import unbraid as ub
 from unbraid.io.formats import open_table
 from unbraid.io.writers import output_format
-from unbraid.io.xes_writer import CASE, write_xes
+from unbraid.io.xes.writer import CASE, write_xes
 
 SAMPLE = """<?xml version="1.0" encoding="{encoding}"?>
 <log xmlns="http://www.xes-standard.org/">

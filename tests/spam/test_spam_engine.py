@@ -5,7 +5,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from tests.naive import spam as naive
-from unbraid.io.mime import parse_message
+from unbraid.io.mail.mime import parse_message
 from unbraid.spam import campaigns, memory
 from unbraid.spam.features import Features, Views
 from unbraid.spam.folding import fold

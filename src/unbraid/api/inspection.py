@@ -14,11 +14,11 @@ from unbraid.api.events.vocabulary import symbols_of
 from unbraid.api.load import is_model, load
 from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress, silent
-from unbraid.io.genbank import read_genbank
+from unbraid.io.dna.genbank import read_genbank
+from unbraid.io.dna.reads import read_blocks
 from unbraid.io.input_file import InputFile
-from unbraid.io.mailboxes import messages_in
+from unbraid.io.mail.mailboxes import messages_in
 from unbraid.io.other_formats import other_format
-from unbraid.io.reads import read_blocks
 from unbraid.io.table import Table
 
 _COMMONEST, _FIRST_ROWS = 10, 3

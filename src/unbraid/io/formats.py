@@ -7,8 +7,8 @@ from typing import Any
 
 from unbraid.core.errors import InputError, UsageError
 from unbraid.io.columns import is_usual_name
-from unbraid.io.delimited import Delimited
-from unbraid.io.dialect import Dialect
+from unbraid.io.delimited.dialect import Dialect
+from unbraid.io.delimited.reader import Delimited
 from unbraid.io.extensions import is_log_name, table_format
 from unbraid.io.frames import Frame, Parquet, is_frame
 from unbraid.io.input_file import InputFile
@@ -16,7 +16,7 @@ from unbraid.io.json_lines import JsonLines
 from unbraid.io.lines import Lines
 from unbraid.io.logs import Log
 from unbraid.io.table import Table
-from unbraid.io.xes import Xes
+from unbraid.io.xes.reader import Xes
 
 FORMATS = ("log", "lines", "csv", "tsv", "jsonl", "parquet", "xes")
 # The formats that are not tables, and the commands that read them.

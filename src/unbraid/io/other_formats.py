@@ -1,10 +1,10 @@
 """Recognize the files that are neither tables nor logs: DNA and mail."""
 
+from unbraid.io.dna.genbank import is_genbank
+from unbraid.io.dna.reads import reads_format
 from unbraid.io.extensions import is_log_name
-from unbraid.io.genbank import is_genbank
 from unbraid.io.input_file import InputFile
-from unbraid.io.mailboxes import mail_format
-from unbraid.io.reads import reads_format
+from unbraid.io.mail.mailboxes import mail_format
 
 
 def other_format(file: InputFile, stated: str | None = None) -> str | None:

@@ -23,10 +23,10 @@ from polars.io.plugins import register_io_source
 from unbraid.core.errors import UsageError
 from unbraid.core.texts import Texts
 from unbraid.io.columns import free_name
+from unbraid.io.delimited.formulas import guarded
+from unbraid.io.delimited.log_rows import log_rows
 from unbraid.io.extensions import table_format
-from unbraid.io.formulas import guarded
 from unbraid.io.json_lines import JsonBlock
-from unbraid.io.log_rows import log_rows
 from unbraid.io.logs import LOG_COLUMNS, LogBlock
 from unbraid.io.output_file import STANDARD, writing
 from unbraid.io.table import Block

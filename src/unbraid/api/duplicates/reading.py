@@ -20,10 +20,10 @@ from unbraid.core.errors import InputError, LimitError
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import ordered_map
 from unbraid.io.columns import pick_column, require_column
+from unbraid.io.dna.reads import reads_format
 from unbraid.io.folders import DocumentFiles
 from unbraid.io.frames import Frame, is_frame
 from unbraid.io.lines import Lines
-from unbraid.io.reads import reads_format
 from unbraid.io.shards import Shard, shards_of
 from unbraid.io.table import Block, Table, threads_for
 from unbraid.similarity.coding import as_column, is_missing

@@ -20,8 +20,8 @@ from unbraid.core.workers import ordered_map
 from unbraid.genes.model import GeneModel
 from unbraid.genes.structure import Example, Gene
 from unbraid.genes.windows import Window, windows
+from unbraid.io.dna.gene_files import HEADERS, bed_lines, gene_format, gene_names, gff3_lines
 from unbraid.io.extensions import table_format
-from unbraid.io.gene_files import HEADERS, bed_lines, gene_format, gene_names, gff3_lines
 from unbraid.io.input_file import PathLike
 from unbraid.io.output_file import STANDARD, check_outputs, writing
 from unbraid.io.writers import write_table

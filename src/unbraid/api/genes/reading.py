@@ -14,10 +14,10 @@ from unbraid.core.arrays import Bytes
 from unbraid.core.errors import InputError, UsageError
 from unbraid.genes.dna import encode
 from unbraid.genes.examples import Examples
-from unbraid.io.annotation import read_transcripts
-from unbraid.io.genbank import is_genbank, read_genbank
+from unbraid.io.dna.annotation import read_transcripts
+from unbraid.io.dna.genbank import is_genbank, read_genbank
+from unbraid.io.dna.reads import read_pieces, reads_format
 from unbraid.io.input_file import InputFile, PathLike
-from unbraid.io.reads import read_pieces, reads_format
 
 # A string is a path. In a list, sequences are named by their positions.
 Dna: TypeAlias = "PathLike | Mapping[str, str | bytes] | Iterable[str | bytes]"

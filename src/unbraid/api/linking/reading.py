@@ -21,7 +21,7 @@ from unbraid.core.events import Events
 from unbraid.core.progress import Progress
 from unbraid.io.columns import free_name, listing, pick_column
 from unbraid.io.logs import LOG_COLUMNS
-from unbraid.io.xes_writer import LIFECYCLE
+from unbraid.io.xes.writer import LIFECYCLE
 from unbraid.linking.log import NONE, CaseLog
 from unbraid.linking.values import MAX_COLUMNS, gather_values, message_parts, numbered
 from unbraid.metrics.links import predecessors

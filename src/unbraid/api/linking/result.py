@@ -24,7 +24,7 @@ from unbraid.io.json_lines import JsonBlock
 from unbraid.io.json_members import appended, with_member
 from unbraid.io.output_file import writing
 from unbraid.io.writers import beside, write_table
-from unbraid.io.xes_writer import CASE, NAME, RESOURCE, TIME, write_xes
+from unbraid.io.xes.writer import CASE, NAME, RESOURCE, TIME, write_xes
 from unbraid.linking.log import NONE
 from unbraid.linking.recovery import Recovery
 

@@ -15,11 +15,11 @@ import polars as pl
 from unbraid.api.load import is_model
 from unbraid.core.errors import InputError, UsageError
 from unbraid.io.columns import pick_column, require_column
+from unbraid.io.dna.reads import read_blocks, reads_format
 from unbraid.io.formats import apparent_format, stated_format, table_of
 from unbraid.io.input_file import InputFile
 from unbraid.io.json_lines import JsonBlock, JsonLines
 from unbraid.io.output_file import STANDARD, check_outputs
-from unbraid.io.reads import read_blocks, reads_format
 from unbraid.io.writers import output_format, table_writer
 from unbraid.similarity.alignment import show_edits
 

@@ -13,8 +13,8 @@ from unbraid.core.errors import UsageError
 from unbraid.io.columns import require_column
 from unbraid.io.extensions import table_format
 from unbraid.io.formats import open_table
-from unbraid.io.mailboxes import Mailbox
-from unbraid.io.mime import parse_message
+from unbraid.io.mail.mailboxes import Mailbox
+from unbraid.io.mail.mime import parse_message
 from unbraid.io.table import Table
 from unbraid.spam.message import Message
 

@@ -8,8 +8,8 @@ from statistics import median_low, mode
 
 import numpy as np
 
-from unbraid.io.cells import Cells
 from unbraid.io.columns import is_usual_name
+from unbraid.io.delimited.cells import Cells
 
 _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?\r?\n')

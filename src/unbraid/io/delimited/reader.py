@@ -9,10 +9,10 @@ import polars as pl
 from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.errors import InputError
 from unbraid.core.texts import Texts
-from unbraid.io.cells import Cells
 from unbraid.io.columns import distinct_names
-from unbraid.io.dialect import Dialect
-from unbraid.io.formulas import unguarded
+from unbraid.io.delimited.cells import Cells
+from unbraid.io.delimited.dialect import Dialect
+from unbraid.io.delimited.formulas import unguarded
 from unbraid.io.input_file import InputFile
 from unbraid.io.spans import as_column
 from unbraid.io.text_table import CutTable, TextBlock, wrong_encoding

@@ -17,7 +17,7 @@ from unbraid.io.frames import FrameBlock
 from unbraid.io.input_file import InputFile
 from unbraid.io.table import Block, Copier, Table
 from unbraid.io.tape import Tape
-from unbraid.io.xes_writer import CASE, NAME, TRACE_PREFIX, write_xes
+from unbraid.io.xes.writer import CASE, NAME, TRACE_PREFIX, write_xes
 
 MAX_DEPTH, MAX_KEYS = 32, 1000
 

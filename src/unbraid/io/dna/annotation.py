@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from unbraid.core.errors import InputError
 from unbraid.genes.structure import Transcript
+from unbraid.io.dna.reads import stream_of
 from unbraid.io.input_file import InputFile
-from unbraid.io.reads import stream_of
 
 _CODING = ("cds", "so:0000316", "stop_codon")
 _GFF3_OWNERS = [re.compile(rf"(?:^|;)\s*{key}=([^;]+)") for key in ("Parent", "ID")]

@@ -9,8 +9,8 @@ from typing import Any
 from unbraid.core.errors import InputError, UsageError
 from unbraid.genes.structure import Transcript
 from unbraid.io.compression import uncompressed_name
+from unbraid.io.dna.reads import stream_of
 from unbraid.io.input_file import InputFile
-from unbraid.io.reads import stream_of
 
 _EXTENSIONS = (".gb", ".gbk", ".gbff", ".genbank")
 _LOCUS = re.compile(rb"(?:\xef\xbb\xbf)?\s*LOCUS ")

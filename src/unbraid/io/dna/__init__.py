@@ -1,0 +1,1 @@
+"""Sequences and their genes: FASTA, FASTQ, GenBank, GFF3 and BED."""

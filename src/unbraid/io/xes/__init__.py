@@ -1,0 +1,1 @@
+"""XES, the XML format of process mining."""
