@@ -17,7 +17,7 @@ from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.methods import Exact
 from unbraid.similarity.pairs import Pairs
-from unbraid.similarity.partition import Partition
+from unbraid.similarity.strategies.partition import Partition
 from unbraid.similarity.strategy import Batch
 
 METHODS = ("auto", "partition", "counts", "scan")

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 from unbraid.similarity.copies import Copies
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import Items
-from unbraid.similarity.partition import Partition
 from unbraid.similarity.planner import Planner
-from unbraid.similarity.postings import Postings
 from unbraid.similarity.shelves import shelve
+from unbraid.similarity.strategies.partition import Partition
+from unbraid.similarity.strategies.postings import Postings
 
 Built = TypeVar("Built")
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, Protocol
 
-from unbraid.similarity.anchors import Anchors
 from unbraid.similarity.corpus import Corpus
-from unbraid.similarity.counts import CountFilter
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.partition import Partition
 from unbraid.similarity.planner import Plan
-from unbraid.similarity.scan import Scan
 from unbraid.similarity.shelves import Shelf
+from unbraid.similarity.strategies.anchors import Anchors
+from unbraid.similarity.strategies.counts import CountFilter
+from unbraid.similarity.strategies.partition import Partition
+from unbraid.similarity.strategies.scan import Scan
 from unbraid.similarity.strategy import Strategy
 
 # A shelf with fewer members is searched exactly even when an approximation would do.

@@ -17,15 +17,15 @@ from functools import partial
 import numpy as np
 
 from unbraid.core.arrays import Codes
-from unbraid.similarity.chunk_filter import TILE, ChunkFilter
-from unbraid.similarity.counts import ROW_BITS, CountFilter
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.myers import WORD
-from unbraid.similarity.partition import Partition
-from unbraid.similarity.postings import MAX_POSTINGS, MAX_SEGMENTS, lay_out
-from unbraid.similarity.scan import Scan
 from unbraid.similarity.shelves import Shelf
+from unbraid.similarity.strategies.chunk_filter import TILE, ChunkFilter
+from unbraid.similarity.strategies.counts import ROW_BITS, CountFilter
+from unbraid.similarity.strategies.partition import Partition
+from unbraid.similarity.strategies.postings import MAX_POSTINGS, MAX_SEGMENTS, lay_out
+from unbraid.similarity.strategies.scan import Scan
 from unbraid.similarity.strategy import Batch, Strategy
+from unbraid.similarity.verifiers.myers import WORD
 
 # About the least that each step can cost, in seconds. They only decide what is worth a trial.
 _POSTING, _PROBE, _SYMBOL = 10e-9, 4e-9, 1.5e-9

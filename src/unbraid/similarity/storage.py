@@ -18,8 +18,8 @@ from unbraid.similarity.copies import Copies
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import MAX_LENGTH, Items
-from unbraid.similarity.partition import Partition
-from unbraid.similarity.postings import Postings
+from unbraid.similarity.strategies.partition import Partition
+from unbraid.similarity.strategies.postings import Postings
 
 _POSTINGS_LAYOUT = 1
 _MOST_SHELVES = 32

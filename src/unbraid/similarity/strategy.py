@@ -12,7 +12,7 @@ from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import Items
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.shelves import Shelf, order_by_length
-from unbraid.similarity.verify import verify
+from unbraid.similarity.verifiers.verify import verify
 
 # A kernel hands over its pairs once it has this many, so that they are still in the cache.
 PAIRS_AT_ONCE = 1 << 16

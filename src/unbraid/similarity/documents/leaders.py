@@ -18,14 +18,14 @@ from unbraid.core.kernels import kernel
 from unbraid.core.workers import ordered_map
 from unbraid.similarity.copies import Copies
 from unbraid.similarity.corpus import Corpus
-from unbraid.similarity.counts import CountFilter
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import MAX_ITEMS, Items
 from unbraid.similarity.methods import Method
 from unbraid.similarity.pairs import Pairs
+from unbraid.similarity.strategies.counts import CountFilter
 from unbraid.similarity.strategy import Batch, Filter, Strategy
 from unbraid.similarity.vectors import LANES
-from unbraid.similarity.verify import verify
+from unbraid.similarity.verifiers.verify import verify
 
 # A batch of queries shrinks to stay under this many candidates, and otherwise grows.
 _MOST_CANDIDATES, _LARGEST_BATCH = 1 << 19, 1 << 13

@@ -11,11 +11,11 @@ from unbraid.core.arrays import Codes, Ints
 from unbraid.core.kernels import kernel
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
-from unbraid.similarity.myers import Patterns, room_for_patterns, sweep
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Strategy
 from unbraid.similarity.vectors import LANES, below, choose, keep_lanes, load, repeat
-from unbraid.similarity.verify import unfold
+from unbraid.similarity.verifiers.myers import Patterns, room_for_patterns, sweep
+from unbraid.similarity.verifiers.verify import unfold
 
 
 class Scan(Strategy):

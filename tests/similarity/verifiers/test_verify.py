@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 from tests.naive import similarity as naive
 from unbraid.similarity.coding import Coder
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.verify import verify
+from unbraid.similarity.verifiers.verify import verify
 
 
 def check(queries, items, cutoff, distance=Levenshtein.distance):

@@ -23,8 +23,14 @@ from unbraid.core.prefetching import prefetch
 from unbraid.similarity.bits import GOLDEN, hash_span, signed, slot_of
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
-from unbraid.similarity.postings import Postings, bits_of_item, post, segment_of, signature_of
 from unbraid.similarity.shelves import Shelf
+from unbraid.similarity.strategies.postings import (
+    Postings,
+    bits_of_item,
+    post,
+    segment_of,
+    signature_of,
+)
 from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Filter
 from unbraid.similarity.vectors import POSTINGS_AT_ONCE, keep_close
 

@@ -5,7 +5,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from tests.naive.similarity import LETTERS, edited, random_text
-from unbraid.similarity.wavefront import long_distance
+from unbraid.similarity.verifiers.wavefront import long_distance
 
 
 @pytest.mark.parametrize("alphabet", ["ab", "\0a\xff", LETTERS])

@@ -11,7 +11,6 @@ from unbraid.core.arrays import Bytes, Codes
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.similarity.bits import signed
-from unbraid.similarity.myers import WORD, advance
 from unbraid.similarity.vectors import (
     LANES,
     aligned_zeros,
@@ -23,6 +22,7 @@ from unbraid.similarity.vectors import (
     repeat,
     shift_in,
 )
+from unbraid.similarity.verifiers.myers import WORD, advance
 
 _STRIP = WORD * LANES
 # A narrow band is tried first, and each that fails is followed by one this much wider.

@@ -10,11 +10,8 @@ from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.prefetching import prefetch
 from unbraid.similarity.bits import common_prefix, common_suffix, signed
 from unbraid.similarity.cutoff import Cutoff, budget
-from unbraid.similarity.diagonals import diagonal_distance
 from unbraid.similarity.items import FIRST_SHARED_BYTE, LONGEST_ON_CARD, Items, Packed, span
-from unbraid.similarity.myers import WORD, Patterns, room_for_patterns, sweep
 from unbraid.similarity.pairs import Pairs
-from unbraid.similarity.short import PAIRS, measure_short
 from unbraid.similarity.vectors import (
     LANES,
     below,
@@ -25,7 +22,10 @@ from unbraid.similarity.vectors import (
     repeat,
     store,
 )
-from unbraid.similarity.wavefront import long_distance
+from unbraid.similarity.verifiers.diagonals import diagonal_distance
+from unbraid.similarity.verifiers.myers import WORD, Patterns, room_for_patterns, sweep
+from unbraid.similarity.verifiers.short import PAIRS, measure_short
+from unbraid.similarity.verifiers.wavefront import long_distance
 
 # Up to this length, sorting pairs and trying diagonals first costs more than it saves.
 _SHORT = 256

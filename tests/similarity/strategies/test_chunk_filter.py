@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from tests.naive import similarity as naive
-from unbraid.similarity.chunk_filter import TILE, ChunkFilter
 from unbraid.similarity.coding import Coder
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.shelves import Shelf
+from unbraid.similarity.strategies.chunk_filter import TILE, ChunkFilter
 from unbraid.similarity.strategy import Batch
 
 
