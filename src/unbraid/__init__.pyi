@@ -14,8 +14,8 @@ from .api.markov.suffix_tree import SuffixTree as SuffixTree
 from .api.matching.edit_index import EditIndex as EditIndex
 from .api.matching.join import join as join
 from .api.matching.join import join_blocks as join_blocks
+from .api.spam.bulk import campaigns as campaigns
 from .api.spam.spam_filter import SpamFilter as SpamFilter
-from .api.spam.spam_filter import campaigns as campaigns
 from .api.splitting.model import SplitModel as SplitModel
 from .api.splitting.result import SplitResult as SplitResult
 from .api.splitting.split import split as split

@@ -1,6 +1,12 @@
 """The spam filter's parts, on sets and dictionaries."""
 
+import re
 from collections import defaultdict
+
+
+def closed_up(text):
+    spread = rb"(?<![^ ])[a-z]([-._* ])[a-z](?:\1[a-z]){2,}(?![a-z])"
+    return re.sub(spread, lambda word: word[0][::2], b" ".join(text.split()))
 
 
 def grams(text):

@@ -93,13 +93,30 @@ def test_a_saved_filter_goes_on_as_if_never_stopped(method, tmp_path):
     assert deepcopy(straight).score(probes[0]) == straight.score(probes[0])
 
 
+@pytest.mark.parametrize("method", ["auto", "slides"])
+def test_a_mailbox_gets_what_its_messages_would_one_by_one(method):
+    messages = [raw for raw, _ in stream(200)]
+    one_by_one = trained([(raw, n % 2) for n, raw in enumerate(messages)], method)
+    probes = [raw[:-20] for raw in messages] + [raw for raw, _ in stream(100, seed=1)] + [b""]
+    tables = [
+        ub.SpamFilter(method)
+        .learn_all(ham=messages[::2], spam=messages[1::2], workers=workers)
+        .score_all(probes, workers=workers)
+        for workers in (1, 3)
+    ]
+    assert tables[0].equals(tables[1])
+    assert tables[0]["score"].to_list() == pytest.approx([*map(one_by_one.score, probes)])
+    for probe, nearest in zip(probes[::10], tables[0]["nearest"].to_list()[::10], strict=True):
+        assert one_by_one.explain(probe).to_dicts() == nearest
+
+
 def test_a_full_language_model_still_scores(monkeypatch):
     monkeypatch.setattr(language, "MAX_RUNS", 2500)
     languages = language.Languages()
     for raw, spam in stream(400):
-        languages.learn(raw, spam)
+        languages.learn([raw], [spam])
     assert all(len(array) < 3200 for array in languages.to_arrays().values())
-    assert np.mean([(languages.score(raw) > 0) == spam for raw, spam in stream(100, 1)]) > 0.9
+    assert np.mean([(languages.score([raw]) > 0) == spam for raw, spam in stream(100, 1)]) > 0.9
 
 
 def test_the_slides_score_is_the_similarity_to_the_nearest_spam():

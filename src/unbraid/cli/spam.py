@@ -60,7 +60,7 @@ def learn(
     """
     from unbraid.api.load import load
     from unbraid.api.spam.spam_filter import SpamFilter
-    from unbraid.io.output_file import STANDARD, check_outputs
+    from unbraid.io.output_file import STANDARD
 
     if output == STANDARD:
         raise UsageError("A model is saved in a file; give -o a path.")
@@ -70,14 +70,15 @@ def learn(
     if method not in (None, filter.describe()["method"]):
         raise UsageError(f"{model} was learned with another method; leave out --method.")
     spams, hams = _open(spam, text, common), _open(ham, text, common)
-    if both := {path.resolve() for path in spams.paths} & {path.resolve() for path in hams.paths}:
-        raise UsageError(f"{min(both)} is given as both spam and ham; keep the two apart.")
-    check_outputs([output], spams.paths + hams.paths)
+    if both := [name for file, name in spams.files.items() if file in hams.files]:
+        raise UsageError(f"{both[0]} is given as both spam and ham; keep the two apart.")
+    _check_output(output, spams, hams)
     for paths, mail in ((spam, spams), (ham, hams)):
         if paths and not mail.size and not model:
             raise InputError(f"{paths[0]} holds no messages; learning needs both spam and ham.")
     with Terminal(common) as terminal:
-        filter.learn_all(spam=spams, ham=hams, progress=terminal.progress).save(output)
+        filter.learn_all(spam=spams, ham=hams, workers=common.workers, progress=terminal.progress)
+        filter.save(output)
         summary = filter.describe()
         holds = f"{output} now knows {summary['spam']:,} spam and {summary['ham']:,} ham"
         terminal.finish(f"Learned {counted(spams.size + hams.size, 'message')}; {holds}.", summary)
@@ -102,7 +103,7 @@ def score(
         ham_loss: The share of wanted mail that may be called spam. It sets the threshold.
     """
     from unbraid.api.load import load
-    from unbraid.api.spam.spam_filter import bulk_summary
+    from unbraid.api.spam.bulk import bulk_summary
 
     mail, filter = _prepare(paths, text, common, output, model), load(model, "spam")
     with Terminal(common, output) as terminal:
@@ -138,15 +139,15 @@ def campaigns(
     Args:
         min_similarity: How similar each message must be to its campaign's first.
     """
-    from unbraid.api.spam import spam_filter
+    from unbraid.api.spam import bulk
 
     mail = _prepare(paths, text, common, output)
     with Terminal(common, output) as terminal:
-        table = spam_filter.campaigns(
+        table = bulk.campaigns(
             mail, min_similarity=min_similarity, workers=common.workers, progress=terminal.progress
         )
         _write(table, output)
-        summary = spam_filter.bulk_summary(table)
+        summary = bulk.bulk_summary(table)
         finding = f"Read {counted(len(table), 'message')}. {_bulk(summary)}"
         terminal.finish(finding, summary, lambda: _campaigns(summary))
 
@@ -164,7 +165,6 @@ def _prepare(
     output: Path | None,
     model: Path | None = None,
 ) -> Mail:
-    from unbraid.io.output_file import check_outputs
     from unbraid.io.writers import output_format
 
     if not paths:
@@ -172,8 +172,16 @@ def _prepare(
     if output:
         output_format(output)
     mail = _open(paths, text, common)
-    check_outputs([output], [*mail.paths, model])
+    _check_output(output, mail, model=model)
     return mail
+
+
+def _check_output(output: Path | None, *mail: Mail, model: Path | None = None) -> None:
+    from unbraid.api.spam.reading import identity
+    from unbraid.io.output_file import check_outputs
+
+    is_read = output and output.is_file() and any(identity(output) in each.files for each in mail)
+    check_outputs([output], [model, output if is_read else None])
 
 
 def _write(table: pl.DataFrame, output: Path | None) -> None:

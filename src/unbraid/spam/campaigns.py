@@ -12,8 +12,8 @@ from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.documents import minhash
 from unbraid.similarity.documents.leaders import lead
 from unbraid.similarity.methods import Exact
-from unbraid.spam.features import EXCERPT_BYTES
-from unbraid.spam.slides import items_of
+from unbraid.spam.features import items_of
+from unbraid.spam.message import EXCERPT_BYTES
 
 MIN_SIMILARITY = 0.85
 # A shorter text, such as "Re: thanks", recurs without being bulk.

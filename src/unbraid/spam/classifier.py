@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
+import polars as pl
 
-from unbraid.core.arrays import Ints
 from unbraid.core.errors import UsageError
 from unbraid.core.model_files import ModelFile
-from unbraid.spam.features import Features, Views
-from unbraid.spam.memory import Memory, Neighbor
-from unbraid.spam.message import Message
-from unbraid.spam.methods import Combined, Method
+from unbraid.spam.evidence import NEIGHBORS, evidence, nearest_texts
+from unbraid.spam.features import Features
+from unbraid.spam.memory import Memory
+from unbraid.spam.message import Digest
+from unbraid.spam.methods import Combined, Method, Scores
 
 METHODS = ("auto", "slides")
 HAM_LOSS = 0.002
@@ -26,17 +28,16 @@ _CAUTION = 0.5
 
 
 @dataclass
-class Case:
-    """A message under examination. It keeps its score until the classifier learns again."""
+class Batch:
+    """Messages that are worked on together. They keep their scores until the classifier learns."""
 
-    message: Message
+    digests: Sequence[Digest]
+    scores: Scores | None = None
     scored_after: int = -1
-    score: float = 0.0
-    near_rows: Ints | None = None
 
     @cached_property
     def features(self) -> Features:
-        return Features.of(Views.of(self.message))
+        return Features.of([digest.views for digest in self.digests])
 
 
 class Classifier:
@@ -48,19 +49,27 @@ class Classifier:
         self.ham_scores: deque[float] = deque(maxlen=RECENT_HAM)
         self._begin(Memory())
 
-    def score(self, case: Case) -> float:
-        if case.scored_after != self.memory.learned:
-            case.score, case.near_rows = self._method.score(case.features)
-            case.scored_after = self.memory.learned
-        return case.score
+    def score(self, batch: Batch) -> Scores:
+        if batch.scores is None or batch.scored_after != self.memory.learned:
+            batch.scores = self._method.score(batch.features)
+            batch.scored_after = self.memory.learned
+        return batch.scores
 
-    def learn(self, case: Case, spam: bool, calibrate: bool = True) -> None:
-        """`calibrate` may be False for a ham that `RECENT_HAM` others will follow."""
-        if calibrate and not spam and self.counts[True]:
-            self.ham_scores.append(self.score(case))
-        self.memory.add(case.message, case.features, spam)
-        self._method.learn(case.features, spam, self.counts[spam])
-        self.counts[spam] += 1
+    def settle(self) -> None:
+        """Until it learns again, let threads score at once."""
+        self._method.settle()
+
+    def learn(self, batch: Batch, labels: Sequence[bool], hams_to_come: int = 0) -> None:
+        """Learn one or more messages. `hams_to_come` spares scoring ham that will not count."""
+        ham = [*compress(batch.digests, (not label for label in labels))]
+        all_ham = self.counts[False] + len(ham) + hams_to_come
+        if ham and self.counts[True] and hams_to_come < min(RECENT_HAM, all_ham / 2):
+            scores = self.score(batch if len(ham) == len(labels) else Batch(ham))
+            self.ham_scores += scores.values.tolist()
+        rows = self.memory.add(batch.features, [each.names for each in batch.digests], labels)
+        self._method.learn(batch.features, labels, rows)
+        self.counts[False] += len(ham)
+        self.counts[True] += len(labels) - len(ham)
 
     def threshold(self, ham_loss: float = HAM_LOSS) -> float | None:
         """The score that about this share of new ham exceeds. None until both labels are known."""
@@ -77,21 +86,13 @@ class Classifier:
         sure = self._method.sure_score
         return min(float(scores.max(initial=sure * _CAUTION)), sure)
 
-    def neighbors(self, case: Case, count: int) -> list[Neighbor]:
-        """The most similar by edit distance, among those whose sketches are nearest."""
-        from rapidfuzz.distance import Levenshtein
-
-        rows: Iterable[int] = ()
-        if case.scored_after == self.memory.learned and case.near_rows is not None:
-            rows = case.near_rows.tolist()
-        if len([*rows]) < 2 * count:
-            rows = [*rows, *self.memory.nearest(case.features, count)[0][0].ravel().tolist()]
-        excerpt = case.features.views.excerpt
-        ranked = sorted(
-            (Levenshtein.normalized_distance(excerpt, self.memory.excerpt(row)), row)
-            for row in set(rows) - {-1}
-        )
-        return [self.memory.neighbor(row, 1 - share) for share, row in ranked[:count]]
+    def evidence(self, batch: Batch, count: int = NEIGHBORS) -> pl.Series:
+        """For each message a list of the known ones nearest to it, with `evidence.COLUMNS`."""
+        rows = self.score(batch).near_rows
+        if count > NEIGHBORS:
+            more = self.memory.nearest(batch.features, min(count, len(self.memory) + 1))
+            rows = np.column_stack([rows, nearest_texts(*more)])
+        return evidence(self.memory, batch.features.excerpts, rows, min(count, rows.shape[1]))
 
     def to_file(self) -> ModelFile:
         fields = {"method": self.method_name, "ham": self.counts[0], "spam": self.counts[1]}
@@ -104,10 +105,10 @@ class Classifier:
         file.require(file.field("method", str) in METHODS, "method")
         classifier = cls(file.field("method", str))
         classifier.counts = [file.field("ham", int), file.field("spam", int)]
-        file.require(min(classifier.counts) >= 0, "count")
+        file.require(all(0 <= count < 1 << 53 for count in classifier.counts), "count")
         classifier.ham_scores += file.array("ham_scores", np.float64, within=(-1e9, 1e9)).tolist()
         classifier._begin(Memory.from_file(file, sum(classifier.counts)))
-        classifier._method.restore(file)
+        classifier._method.restore(file, classifier.counts)
         return classifier
 
     def _begin(self, memory: Memory) -> None:

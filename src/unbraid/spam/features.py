@@ -1,113 +1,100 @@
-"""Three views of a message, and the runs of four bytes in each."""
+"""The runs of four bytes in each view of some messages."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
-from unbraid.core.arrays import Bytes, Codes, Ints
+from unbraid.core.arrays import Bytes, Codes, Ints, offsets_of
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.spam.folding import fold
-from unbraid.spam.message import Message
+from unbraid.core.sequences import Sequences
+from unbraid.similarity.bits import PADDING
+from unbraid.similarity.items import Items
+from unbraid.spam.message import Views
 
 # Saved models depend on all of these.
 FEATURE_BITS = 22
 SKETCH_BYTES = 128
-VIEW_BYTES = 3000
-EXCERPT_BYTES = 1000
 _GRAM = 4
 _MIXER = 0x9E3779B97F4A7C15
 
-# A mail program adds these once a message is filed, so they would give its label away.
-_FILING_MARKS = re.compile(
-    rb"\n(?:status|x-(?:status|keywords|uid|imap|gmail-labels|gm-thrid|mozilla-|evolution|folder"
-    rb"|bogosity))[\w-]*:.*(?:\n[ \t].*)*",
-    re.I,
-)
-# Signatures are random, and long enough to push every other header out of view.
-_SIGNATURES = re.compile(rb"[ \t=][A-Za-z0-9+/]{48,}")
+VIEWS = len(Views._fields)
+# A sketch's bin is `EMPTY`, or holds a value below `NO_VALUE`.
+EMPTY, NO_VALUE = 0, 255
 
 
-class Views(NamedTuple):
-    """The folded subject and text, the headers, and the body with its spelling and markup."""
-
-    text: bytes
-    head: bytes
-    source: bytes
-
-    @classmethod
-    def of(cls, message: Message) -> Views:
-        head = _FILING_MARKS.sub(b"", b"\n" + message.head)
-        if len(head) > VIEW_BYTES:
-            head = _SIGNATURES.sub(b"", head)
-        source = message.source.strip()[:VIEW_BYTES].encode()
-        views = folded_text(message), head.strip(), source
-        return cls(*(view[:VIEW_BYTES].replace(b"\0", b" ") for view in views))
-
-    @property
-    def excerpt(self) -> bytes:
-        """What edit distance compares."""
-        return self.text[:EXCERPT_BYTES]
-
-
-def folded_text(message: Message) -> bytes:
-    text = f"{message.subject} {message.text}"
-    folded = fold(text[: 2 * VIEW_BYTES])
-    # Padding with spaces or invisible characters must not hide the rest.
-    return fold(text) if len(folded) < VIEW_BYTES < len(text) // 2 else folded
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Features:
-    """The distinct hashed runs of view `v` are `hashes[offsets[v]:offsets[v + 1]]`.
+    """Sequence `VIEWS * m + v` of `runs` has the distinct hashed runs in view `v` of message `m`.
 
     Attributes:
-        sketches: One row each for the text and the headers. Two rows agree in about the share of
-            their filled bytes that the views share of their runs (one-permutation MinHash).
+        sketches: For each message, a row for its text and one for its headers. Two rows agree in
+            about the share of their filled bins that the views share of their runs
+            (one-permutation MinHash).
     """
 
-    views: Views
-    hashes: Codes
-    offsets: Ints
+    views: Sequence[Views]
+    runs: Sequences
     sketches: Bytes
 
     @classmethod
-    def of(cls, views: Views) -> Features:
-        data = np.frombuffer(bytearray().join(views), np.uint8)
-        hashes, offsets = np.empty(len(data), np.int32), np.zeros(len(views) + 1, np.int64)
-        least = np.zeros((len(views), SKETCH_BYTES), np.int32)
-        seen = np.zeros(1 << (4 * VIEW_BYTES).bit_length(), np.int32)
-        _hash(data, np.array([*map(len, views)]), seen, hashes, offsets, least)
-        return cls(views, hashes, offsets, least[:2].astype(np.uint8))
+    def of(cls, views: Sequence[Views]) -> Features:
+        flat = [view for each in views for view in each]
+        data = np.frombuffer(bytearray().join(flat), np.uint8)
+        hashes, offsets = np.empty(len(data), np.int32), np.zeros(len(flat) + 1, np.int64)
+        highest = np.zeros((len(flat), SKETCH_BYTES), np.int32)
+        seen = np.zeros(1 << FEATURE_BITS - 3, np.uint8)
+        _hash(data, np.array([*map(len, flat)], np.int64), seen, hashes, offsets, highest)
+        sketches = highest.reshape(len(views), VIEWS, SKETCH_BYTES)[:, :2].astype(np.uint8)
+        return cls(views, Sequences(hashes[: offsets[-1]], offsets), sketches)
+
+    def __len__(self) -> int:
+        return len(self.views)
+
+    @cached_property
+    def excerpts(self) -> list[bytes]:
+        return [each.excerpt for each in self.views]
+
+
+def sequences_of(excerpts: Sequence[bytes]) -> Sequences:
+    codes = np.frombuffer(b"".join(excerpts), np.uint8).astype(np.int32)
+    return Sequences(codes, offsets_of(np.array([*map(len, excerpts)], np.int64)))
+
+
+def items_of(excerpts: Sequence[bytes]) -> Items:
+    """An empty excerpt matches nothing."""
+    lengths = np.array([*map(len, excerpts)], np.int64)
+    data = np.frombuffer(bytearray().join([*excerpts, bytes(PADDING)]), np.uint8)
+    return Items(data, offsets_of(lengths), lengths > 0)
 
 
 @kernel
 def _hash(
-    data: Bytes, lengths: Ints, seen: Codes, hashes: Codes, offsets: Ints, sketches: Codes
+    data: Bytes, lengths: Ints, seen: Bytes, hashes: Codes, offsets: Ints, sketches: Codes
 ) -> None:
-    """`seen` is an empty hash table. A sketch's bin keeps its highest hash, cut to 1 to 255."""
-    start, count, mask = 0, 0, len(seen) - 1
+    """`seen` has a clear bit for every hash. A sketch's bin keeps its highest, cut to a byte."""
+    start = count = 0
     for view in range(len(lengths)):
-        gram = 0
+        gram, salt = 0, view % VIEWS << 8 * _GRAM
         for position in range(lengths[view]):
             gram = (gram << 8 | data[unsigned(start + position)]) & ((1 << 8 * _GRAM) - 1)
-            if position < _GRAM - 1:
-                continue
-            mixed = np.uint64(gram | view << 8 * _GRAM) * np.uint64(_MIXER)
-            value = int(np.int64(mixed >> np.uint64(64 - FEATURE_BITS)))
-            slot = value & mask
-            while seen[unsigned(slot)] and seen[unsigned(slot)] != value + 1:
-                slot = (slot + 1) & mask
-            if not seen[unsigned(slot)]:
-                seen[unsigned(slot)], hashes[unsigned(count)] = value + 1, value
-                count += 1
-                place = unsigned(value & (SKETCH_BYTES - 1))
-                sketches[view, place] = max(sketches[view, place], value // SKETCH_BYTES + 1)
+            if position >= _GRAM - 1:
+                mixed = np.uint64(gram | salt) * np.uint64(_MIXER)
+                value = int(np.int64(mixed >> np.uint64(64 - FEATURE_BITS)))
+                bits = seen[unsigned(value >> 3)]
+                seen[unsigned(value >> 3)] = bits | 1 << (value & 7)
+                hashes[unsigned(count)] = value
+                count += 1 - (int(np.int64(bits)) >> (value & 7) & 1)
+        for at in range(offsets[view], count):
+            value = hashes[unsigned(at)]
+            seen[unsigned(value >> 3)] = 0
+            place = unsigned(value & (SKETCH_BYTES - 1))
+            sketches[view, place] = max(sketches[view, place], value // SKETCH_BYTES + 1)
         for bin in range(SKETCH_BYTES):
-            if sketches[view, bin]:
-                sketches[view, bin] = sketches[view, bin] % 255 + 1
+            if sketches[view, bin] != EMPTY:
+                sketches[view, bin] = sketches[view, bin] % (NO_VALUE - 1) + 1
         start += lengths[view]
         offsets[view + 1] = count

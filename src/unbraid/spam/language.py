@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unbraid.core.arrays import Floats
 from unbraid.core.model_files import ModelFile
-from unbraid.core.sequences import Sequences
 from unbraid.markov.context import ContextModel
 from unbraid.markov.trie import ContextTrie
+from unbraid.spam.features import sequences_of
 
 # A higher order is no more accurate, and takes three times the memory.
 ORDER = 3
@@ -30,24 +33,33 @@ class Languages:
         self._models = [ContextModel(ContextTrie(ORDER)) for _ in _PREFIXES]
         self._scores_in_a_row = 0
 
-    def score(self, text: bytes) -> float:
+    def score(self, texts: Sequence[bytes]) -> Floats:
         """The bits per byte that the spam model saves over the ham model."""
-        if not text or min(len(model.trie) for model in self._models) < _FEWEST_RUNS:
-            return 0.0
+        if min(len(model.trie) for model in self._models) < _FEWEST_RUNS:
+            return np.zeros(len(texts))
         self._scores_in_a_row += 1
         if self._scores_in_a_row == _SCORES_IN_A_ROW:
-            for model in self._models:
-                model.estimate()
-        coded = _coded(text)
-        ham, spam = (model.bits(*model.trie.match(coded)).sum() for model in self._models)
-        return float(ham - spam) / (len(text) + _FEW_BYTES)
+            self.settle()
+        coded = sequences_of(texts)
+        ham, spam = (model.surprise(coded) for model in self._models)
+        starts, lengths = coded.offsets[:-1], coded.lengths
+        saved = np.zeros(len(texts))
+        saved[lengths > 0] = np.add.reduceat(ham - spam, starts[lengths > 0])
+        return saved / (lengths + _FEW_BYTES)
 
-    def learn(self, text: bytes, spam: bool) -> None:
-        model, coded = self._models[spam], _coded(text)
-        if len(model.trie) < MAX_RUNS:
-            model.learn(coded)
-        else:
-            model.count(model.trie.match(coded)[1])
+    def settle(self) -> None:
+        """Work out every probability. Until it learns again, threads may then score at once."""
+        for model in self._models:
+            model.estimate()
+
+    def learn(self, texts: Sequence[bytes], labels: Sequence[bool]) -> None:
+        for spam in set(labels):
+            model = self._models[spam]
+            coded = sequences_of([*compress(texts, (label == spam for label in labels))])
+            if len(model.trie) < MAX_RUNS:
+                model.learn(coded)
+            else:
+                model.count(model.trie.match(coded)[1])
         self._scores_in_a_row = 0
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -59,7 +71,3 @@ class Languages:
         languages = cls()
         languages._models = [ContextModel.from_file(file, prefix, 256) for prefix in _PREFIXES]
         return languages
-
-
-def _coded(text: bytes) -> Sequences:
-    return Sequences(np.frombuffer(text, np.uint8).astype(np.int32), np.array([0, len(text)]))

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.core.arrays import Codes, Ints
+from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.model_files import ModelFile
-from unbraid.spam.features import FEATURE_BITS, Features
+from unbraid.core.prefetching import prefetch
+from unbraid.spam.features import FEATURE_BITS, VIEWS, Features
 
 # Every view weighs the same, except that one with fewer runs than this counts for less.
 _FEW_RUNS = 30
 # More caution makes smaller steps. More settling makes an often corrected weight move less.
 _CAUTION, _SETTLING = 0.1, 3.0
 _WEIGHT, _CERTAINTY = range(2)
+# A weight is asked for from memory this many features before it is needed.
+_AHEAD = 48
 
 
 class LinearModel:
@@ -26,14 +30,19 @@ class LinearModel:
     def __init__(self) -> None:
         self._table = np.zeros((1 << FEATURE_BITS, 2), np.float32)
 
-    def score(self, features: Features) -> float:
-        return _score_and_step(self._table, features.hashes, features.offsets, 0)
+    def score(self, features: Features) -> Floats:
+        return self._go_through(features, np.zeros(len(features)))
 
-    def learn(self, features: Features, spam: bool) -> None:
-        _score_and_step(self._table, features.hashes, features.offsets, 1 if spam else -1)
+    def learn(self, features: Features, labels: Sequence[bool]) -> None:
+        self._go_through(features, np.where(labels, 1.0, -1.0))
+
+    def _go_through(self, features: Features, targets: Floats) -> Floats:
+        scores = np.empty(len(features))
+        _score_and_step(self._table, features.runs.codes, features.runs.offsets, targets, scores)
+        return scores
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        used = np.flatnonzero(self._table[:, _CERTAINTY]).astype(np.int32)
+        used = np.flatnonzero(self._table[:, _CERTAINTY] > 0).astype(np.int32)
         return {"linear_features": used, "linear_weights": self._table[used]}
 
     @classmethod
@@ -52,19 +61,28 @@ def _value(offsets: Ints, view: int) -> float:
 
 
 @kernel
-def _score_and_step(table: NDArray[np.float32], hashes: Codes, offsets: Ints, label: int) -> float:
-    """Return the score; then, given a label of 1 or -1, move it most of the way there."""
-    score = doubt = 0.0
-    for view in range(len(offsets) - 1):
-        value = _value(offsets, view)
-        for feature in hashes[offsets[view] : offsets[view + 1]]:
-            score += value * table[unsigned(feature), _WEIGHT]
-            doubt += value * value / (1 + table[unsigned(feature), _CERTAINTY])
-    if label and label * score < 1:
-        step = (label - score) / (doubt + _CAUTION)
-        for view in range(len(offsets) - 1):
+def _score_and_step(
+    table: NDArray[np.float32], hashes: Codes, offsets: Ints, targets: Floats, scores: Floats
+) -> None:
+    """Score each message; then, given a target of 1 or -1, move its score most of the way there."""
+    for message in range(len(scores)):
+        views, score, doubt = range(VIEWS * message, VIEWS * (message + 1)), 0.0, 0.0
+        for view in views:
+            weights = 0.0
+            for at in range(offsets[view], offsets[view + 1]):
+                prefetch(table, 2 * hashes[unsigned(min(at + _AHEAD, len(hashes) - 1))])
+                weights += table[unsigned(hashes[unsigned(at)]), _WEIGHT]
+            score += _value(offsets, view) * weights
+        scores[message] = score
+        if not targets[message] or targets[message] * score >= 1:
+            continue
+        for view in views:
+            value = _value(offsets, view)
+            for feature in hashes[offsets[view] : offsets[view + 1]]:
+                doubt += value * value / (1 + table[unsigned(feature), _CERTAINTY])
+        step = (targets[message] - score) / (doubt + _CAUTION)
+        for view in views:
             value = _value(offsets, view)
             for feature in hashes[offsets[view] : offsets[view + 1]]:
                 table[feature, _WEIGHT] += step * value / (1 + table[feature, _CERTAINTY])
                 table[feature, _CERTAINTY] += _SETTLING * value * value
-    return score

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Bytes, Floats, Ints
-from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel
 from unbraid.core.model_files import ModelFile
-from unbraid.spam.features import EXCERPT_BYTES, SKETCH_BYTES, Features
-from unbraid.spam.message import Message
+from unbraid.spam.features import SKETCH_BYTES, Features
+from unbraid.spam.message import EXCERPT_BYTES
+from unbraid.spam.resemblance import most_alike
 
+NAMES = ("subject", "sender", "message_id")
 # Past this many, each new message takes the place of the oldest. It bounds time and size.
 MAX_REMEMBERED = 100_000
 _NAME_BYTES = 120
@@ -22,25 +23,8 @@ _ROW_SHAPES = {
     "spam": (),
     "sketches": (2, SKETCH_BYTES),
     "excerpts": (EXCERPT_BYTES,),
-    "names": (3, _NAME_BYTES),
+    "names": (len(NAMES), _NAME_BYTES),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Neighbor:
-    """A known message.
-
-    Attributes:
-        number: Its place in the order of learning, from 0.
-        similarity: `1 - edit distance / longer length`, on the start of the folded texts.
-    """
-
-    number: int
-    spam: bool
-    similarity: float
-    subject: str
-    sender: str
-    message_id: str
 
 
 class Memory:
@@ -51,35 +35,42 @@ class Memory:
     def __len__(self) -> int:
         return min(self.learned, MAX_REMEMBERED)
 
-    def add(self, message: Message, features: Features, spam: bool) -> None:
-        row, columns = self.learned % MAX_REMEMBERED, self._columns
-        if row == len(columns["spam"]):
-            more = min(row // 2 + 64, MAX_REMEMBERED - row)
+    def add(
+        self, features: Features, names: Sequence[Sequence[str]], labels: Sequence[bool]
+    ) -> Ints:
+        """Returns the rows that they took."""
+        rows, columns = (self.learned + np.arange(len(labels))) % MAX_REMEMBERED, self._columns
+        self.learned += len(labels)
+        if len(self) > (held := len(columns["spam"])):
             for name, shape in _ROW_SHAPES.items():
-                columns[name] = np.concatenate([columns[name], np.zeros((more, *shape), np.uint8)])
-        columns["spam"][row], columns["sketches"][row] = spam, features.sketches
-        columns["excerpts"][row] = padded([features.views.excerpt], EXCERPT_BYTES)
-        names = message.subject, message.sender, message.message_id
-        columns["names"][row] = padded([name.encode() for name in names], _NAME_BYTES)
-        self.learned += 1
+                grown = np.zeros((min(3 * len(self), MAX_REMEMBERED), *shape), np.uint8)
+                grown[:held], columns[name] = columns[name], grown
+        columns["spam"][rows], columns["sketches"][rows] = labels, features.sketches
+        columns["excerpts"][rows] = padded(features.excerpts, EXCERPT_BYTES)
+        spelled = padded([name.encode() for each in names for name in each], _NAME_BYTES)
+        columns["names"][rows] = spelled.reshape(-1, *_ROW_SHAPES["names"])
+        return rows
 
     def nearest(self, features: Features, count: int) -> tuple[Ints, Floats]:
-        """Rows and their resemblance, by view, label and rank. A row of -1 is none."""
-        rows, resemblance = np.full((2, 2, count), -1), np.zeros((2, 2, count))
+        """Rows and their resemblance, by message, view, label and rank. A row of -1 is none."""
         sketches, spam = self._columns["sketches"][: len(self)], self._columns["spam"]
-        _nearest(sketches, spam, features.sketches, rows, resemblance)
-        return rows, resemblance
+        return most_alike(sketches, spam, features.sketches, count)
 
-    def excerpt(self, row: int) -> bytes:
-        return unpadded(self._columns["excerpts"][row])
+    def excerpts(self, rows: Ints) -> list[bytes]:
+        return unpadded(self._columns["excerpts"][rows])
 
     def spam_rows(self) -> Ints:
         return np.flatnonzero(self._columns["spam"][: len(self)])
 
-    def neighbor(self, row: int, similarity: float) -> Neighbor:
-        number = row + (self.learned - 1 - row) // MAX_REMEMBERED * MAX_REMEMBERED
-        names = (unpadded(name).decode(errors="ignore") for name in self._columns["names"][row])
-        return Neighbor(number, bool(self._columns["spam"][row]), similarity, *names)
+    def describe(self, rows: Ints) -> pl.DataFrame:
+        """Each one's `number` in the order of learning, its label `spam`, and its `NAMES`."""
+        numbers = rows + (self.learned - 1 - rows) // MAX_REMEMBERED * MAX_REMEMBERED
+        columns = [pl.Series("number", numbers), pl.Series("spam", self._columns["spam"][rows] > 0)]
+        for place, name in enumerate(NAMES):
+            spelled = unpadded(self._columns["names"][rows, place])
+            texts = [each.decode(errors="ignore") for each in spelled]
+            columns.append(pl.Series(name, texts, pl.String))
+        return pl.DataFrame(columns)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {f"memory_{name}": column[: len(self)] for name, column in self._columns.items()}
@@ -95,36 +86,10 @@ class Memory:
         return memory
 
 
-def padded(texts: list[bytes], width: int) -> Bytes:
+def padded(texts: Sequence[bytes], width: int) -> Bytes:
     """One row for each text, cut or filled with zeros to the width."""
     return np.array(texts, f"S{width}").view(np.uint8).reshape(len(texts), width)
 
 
-def unpadded(row: Bytes) -> bytes:
-    return row.tobytes().rstrip(b"\0")
-
-
-@inlined
-def _resemblance(sketches: Bytes, row: int, query: Bytes, view: int) -> float:
-    # Counting in single bytes lets one instruction compare a whole vector of bins.
-    equal, empty = np.uint8(0), np.uint8(0)
-    for bin in range(SKETCH_BYTES):
-        known, asked = sketches[row, view, bin], query[view, bin]
-        equal = np.uint8(equal + np.uint8(known == asked))
-        empty = np.uint8(empty + np.uint8((known | asked) == 0))
-    return (int(equal) - int(empty)) / max(SKETCH_BYTES - int(empty), 1)
-
-
-@kernel
-def _nearest(sketches: Bytes, spam: Bytes, query: Bytes, rows: Ints, best: Floats) -> None:
-    last = best.shape[2] - 1
-    for row in range(len(sketches)):
-        label = spam[row]
-        for view in range(2):
-            resemblance, rank = _resemblance(sketches, row, query, view), last
-            if resemblance > best[view, label, last]:
-                while rank and resemblance > best[view, label, rank - 1]:
-                    best[view, label, rank] = best[view, label, rank - 1]
-                    rows[view, label, rank] = rows[view, label, rank - 1]
-                    rank -= 1
-                best[view, label, rank], rows[view, label, rank] = resemblance, row
+def unpadded(rows: Bytes) -> list[bytes]:
+    return list(rows.view(f"S{rows.shape[1]}").ravel().tolist())

@@ -1,10 +1,27 @@
-"""A message as the filter sees it."""
+"""A message as it is decoded, and as the filter sees it."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from unbraid.spam.folding import fold
+
+# Saved models depend on these.
+VIEW_BYTES = 3000
+EXCERPT_BYTES = 1000
+
+# A mail program adds these once a message is filed, so they would give its label away.
+_FILING_MARKS = re.compile(
+    rb"\n(?:status|x-(?:status|keywords|uid|imap|gmail-labels|gm-thrid|mozilla-|evolution|folder"
+    rb"|bogosity))[\w-]*:.*(?:\n[ \t].*)*",
+    re.I,
+)
+# Signatures are random, and long enough to push every other header out of view.
+_SIGNATURES = re.compile(rb"[ \t=][A-Za-z0-9+/]{48,}")
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     """The parts of one message, decoded.
 
     Attributes:
@@ -20,3 +37,43 @@ class Message:
     message_id: str
     text: str
     source: str
+
+
+class Views(NamedTuple):
+    """The folded subject and text, the headers, and the body with its spelling and markup."""
+
+    text: bytes
+    head: bytes
+    source: bytes
+
+    @classmethod
+    def of(cls, message: Message) -> Views:
+        head = _FILING_MARKS.sub(b"", b"\n" + message.head)
+        if len(head) > VIEW_BYTES:
+            head = _SIGNATURES.sub(b"", head)
+        source = message.source.strip()[:VIEW_BYTES].encode()
+        views = _folded_text(message), head.strip(), source
+        return cls(*[view[:VIEW_BYTES].replace(b"\0", b" ") for view in views])
+
+    @property
+    def excerpt(self) -> bytes:
+        """What edit distance compares."""
+        return self.text[:EXCERPT_BYTES]
+
+
+class Digest(NamedTuple):
+    """All that is kept of a message: its views, and its subject, sender and id."""
+
+    views: Views
+    names: tuple[str, str, str]
+
+    @classmethod
+    def of(cls, message: Message) -> Digest:
+        return cls(Views.of(message), (message.subject, message.sender, message.message_id))
+
+
+def _folded_text(message: Message) -> bytes:
+    text = f"{message.subject} {message.text}"
+    folded = fold(text[: 2 * VIEW_BYTES])
+    # Padding with spaces or invisible characters must not hide the rest.
+    return fold(text) if len(folded) < VIEW_BYTES < len(text) // 2 else folded

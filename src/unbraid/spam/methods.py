@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.core.arrays import Ints
+from unbraid.core.arrays import Floats, Ints
 from unbraid.core.model_files import ModelFile
+from unbraid.spam.evidence import NEIGHBORS, nearest_texts
 from unbraid.spam.features import Features
 from unbraid.spam.language import Languages
 from unbraid.spam.linear import LinearModel
 from unbraid.spam.memory import Memory
 from unbraid.spam.rehearsal import Rehearsal
 
-NEIGHBORS = 3
 # Beside the linear score, these give each other witness a third to a half of its spread.
 NEIGHBOR_WEIGHT, LANGUAGE_WEIGHT = 1.5, 0.5
-# After so many messages of one label in a row, each is followed by an earlier ham and spam.
-_LONG_RUN = 20
+
+
+class Scores(NamedTuple):
+    """Each message's score, and the rows of the memory that were found near it (-1 is none)."""
+
+    values: Floats
+    near_rows: Ints
 
 
 class Method(Protocol):
@@ -27,15 +32,17 @@ class Method(Protocol):
     def sure_score(self) -> float:
         """A score that is spam whatever little ham has been learned."""
 
-    def score(self, features: Features) -> tuple[float, Ints]:
-        """The score, and the rows of the memory that it found near."""
+    def score(self, features: Features) -> Scores: ...
 
-    def learn(self, features: Features, spam: bool, earlier: int) -> None:
-        """Learn a message that is in the memory, and follows so many of its label."""
+    def settle(self) -> None:
+        """Until it learns again, let threads score at once."""
+
+    def learn(self, features: Features, labels: Sequence[bool], rows: Ints) -> None:
+        """Learn messages that have just taken these rows of the memory."""
 
     def to_arrays(self) -> dict[str, NDArray[Any]]: ...
 
-    def restore(self, file: ModelFile) -> None: ...
+    def restore(self, file: ModelFile, counts: list[int]) -> None: ...
 
 
 class Combined:
@@ -46,30 +53,26 @@ class Combined:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._linear, self._languages, self._rehearsal = LinearModel(), Languages(), Rehearsal()
-        self._run = 0  # How many spam in a row were learned last; negative for ham.
 
-    def score(self, features: Features) -> tuple[float, Ints]:
+    def score(self, features: Features) -> Scores:
         rows, resemblance = self._memory.nearest(features, NEIGHBORS)
-        ham, spam = resemblance.sum(axis=(0, 2)).tolist()
-        score = self._linear.score(features) + NEIGHBOR_WEIGHT * (spam - ham) / NEIGHBORS
-        score += LANGUAGE_WEIGHT * self._languages.score(features.views.excerpt)
-        return score, rows[0].ravel()
+        ham, spam = resemblance.sum(axis=(1, 3)).T
+        scores = self._linear.score(features) + NEIGHBOR_WEIGHT * (spam - ham) / NEIGHBORS
+        scores += LANGUAGE_WEIGHT * self._languages.score(features.excerpts)
+        return Scores(scores, nearest_texts(rows, resemblance))
 
-    def learn(self, features: Features, spam: bool, earlier: int) -> None:
-        self._run = max(self._run, 0) + 1 if spam else min(self._run, 0) - 1
-        self._linear.learn(features, spam)
-        if abs(self._run) > _LONG_RUN:
-            for label in (not spam, spam):
-                if views := self._rehearsal.draw(label, self._memory.learned):
-                    self._linear.learn(Features.of(views), label)
-        self._rehearsal.add(features.views, spam, earlier)
-        self._languages.learn(features.views.excerpt, spam)
+    def settle(self) -> None:
+        self._languages.settle()
+
+    def learn(self, features: Features, labels: Sequence[bool], rows: Ints) -> None:
+        self._languages.learn(features.excerpts, labels)
+        each = map(self._rehearsal.lessons, features.views, labels)
+        views, labels = zip(*(lesson for lessons in each for lesson in lessons), strict=True)
+        self._linear.learn(features if len(views) == len(features) else Features.of(views), labels)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = self._linear.to_arrays() | self._languages.to_arrays()
-        return arrays | self._rehearsal.to_arrays() | {"run": np.array([self._run])}
+        return self._linear.to_arrays() | self._languages.to_arrays() | self._rehearsal.to_arrays()
 
-    def restore(self, file: ModelFile) -> None:
+    def restore(self, file: ModelFile, counts: list[int]) -> None:
         self._linear, self._languages = LinearModel.from_file(file), Languages.from_file(file)
-        self._rehearsal = Rehearsal.from_file(file)
-        self._run = int(file.array("run", np.int64, (1,))[0])
+        self._rehearsal = Rehearsal.from_file(file, counts)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from unbraid.core.arrays import Ints, offsets_of
+from unbraid.core.arrays import Ints
 from unbraid.core.model_files import ModelFile
 from unbraid.similarity.collection import Collection
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.items import Items
 from unbraid.similarity.methods import Exact
-from unbraid.spam.features import Features
-from unbraid.spam.memory import MAX_REMEMBERED, Memory
+from unbraid.spam.evidence import NEIGHBORS, nearest_texts
+from unbraid.spam.features import Features, items_of
+from unbraid.spam.memory import Memory
+from unbraid.spam.methods import Scores
 
 # Unrelated texts reach a similarity of about 0.25. Anything under this counts as 0.
 LEAST_SIMILARITY = 0.5
@@ -28,36 +32,34 @@ class NearSpam:
     sure_score = LEAST_SIMILARITY
 
     def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+        self._memory, self._searching = memory, threading.Lock()
         self._gather()
 
-    def score(self, features: Features) -> tuple[float, Ints]:
-        query, cutoff = items_of([features.views.excerpt]), Cutoff.of(None, LEAST_SIMILARITY)
-        best = next(self._spam.matches(query, cutoff, Exact(), count=1, workers=1))
-        rows = np.array([self._rows[match] for match in best["match"]], np.int64)
-        return float(best["similarity"].sum()), rows
+    def score(self, features: Features) -> Scores:
+        queries, cutoff = items_of(features.excerpts), Cutoff.of(None, LEAST_SIMILARITY)
+        with self._searching:
+            best = pl.concat(self._spam.matches(queries, cutoff, Exact(), count=1, workers=1))
+        scores, rows = np.zeros(len(features)), np.full(len(features), -1)
+        scores[best["query"]], rows[best["query"]] = best["similarity"], self._rows[best["match"]]
+        others = nearest_texts(*self._memory.nearest(features, NEIGHBORS))
+        return Scores(scores, np.column_stack([rows, others]))
 
-    def learn(self, features: Features, spam: bool, earlier: int) -> None:
-        row = (self._memory.learned - 1) % MAX_REMEMBERED
-        if row == 0:  # Let go of the spam that the memory has forgotten.
+    def settle(self) -> None:
+        """A search may build an index, so threads take turns."""
+
+    def learn(self, features: Features, labels: Sequence[bool], rows: Ints) -> None:
+        if 0 in rows:  # Let go of the spam that the memory has forgotten.
             self._gather()
-        elif spam:
-            self._rows.append(row)
-            self._spam.add(items_of([features.views.excerpt]))
+        elif any(labels):
+            self._rows = np.append(self._rows, rows[np.array(labels)])
+            self._spam.add(items_of([*compress(features.excerpts, labels)]))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {}
 
-    def restore(self, file: ModelFile) -> None:
+    def restore(self, file: ModelFile, counts: list[int]) -> None:
         """The memory holds everything."""
 
     def _gather(self) -> None:
-        self._rows: list[int] = self._memory.spam_rows().tolist()
-        self._spam = Collection(Corpus(items_of([*map(self._memory.excerpt, self._rows)])))
-
-
-def items_of(excerpts: Sequence[bytes]) -> Items:
-    """An empty excerpt matches nothing."""
-    lengths = np.array([*map(len, excerpts)], np.int64)
-    codes = np.frombuffer(b"".join(excerpts), np.uint8).astype(np.int32)
-    return Items.of_codes(codes, offsets_of(lengths), lengths > 0)
+        self._rows = self._memory.spam_rows()
+        self._spam = Collection(Corpus(items_of(self._memory.excerpts(self._rows))))

@@ -6,8 +6,11 @@ import email.message
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
+
+import polars as pl
 
 from unbraid.core.errors import UsageError
 from unbraid.io.columns import require_column
@@ -16,20 +19,25 @@ from unbraid.io.formats import open_table
 from unbraid.io.mail.mailboxes import Mailbox
 from unbraid.io.mail.mime import parse_message
 from unbraid.io.table import Table
-from unbraid.spam.message import Message
+from unbraid.spam.memory import NAMES
+from unbraid.spam.message import Digest
 
 RawMessage: TypeAlias = bytes | bytearray | memoryview | str | email.message.Message
 Source: TypeAlias = "Mail | str | os.PathLike[str] | Iterable[RawMessage]"
+Item = TypeVar("Item")
+
+# Messages handed to the kernels at once. More would leave a thread idle longer at either end.
+BATCH_SIZE = 256
 
 
-def decoded(raw: RawMessage) -> Message:
+def digest(raw: RawMessage) -> Digest:
     if isinstance(raw, email.message.Message):
         raw = raw.as_bytes()
     elif isinstance(raw, str):
         raw = raw.encode(errors="replace")
     if not isinstance(raw, bytes | bytearray | memoryview):
         raise UsageError(f"A message is its raw bytes, not a {type(raw).__name__}; read it first.")
-    return parse_message(bytes(raw))
+    return Digest.of(parse_message(bytes(raw)))
 
 
 class Mail:
@@ -49,19 +57,15 @@ class Mail:
         encoding: str | None = None,
         text: str | None = None,
     ) -> None:
-        self.paths: list[Path] = []
+        self._files = [*map(os.fspath, paths)]
         self._parts: list[Iterable[tuple[str, RawMessage]]] = []
         for path in map(Path, paths):
-            if (
-                not path.is_dir()
-                and format not in ("mbox", "eml")
-                and (format or table_format(path))
-            ):
+            is_table = format not in ("mbox", "eml") and (format or table_format(path))
+            if is_table and not path.is_dir():
                 self._parts.append(_Rows(open_table(path, format=format, encoding=encoding), text))
-                self.paths.append(path)
             else:
                 self._parts.append(mailbox := Mailbox(path, encoding))
-                self.paths += mailbox.paths
+                self._files += mailbox.members
 
     @classmethod
     def of(cls, source: Source) -> Mail:
@@ -75,12 +79,34 @@ class Mail:
         mail._parts.append([(str(place), raw) for place, raw in enumerate(messages)])
         return mail
 
-    def __iter__(self) -> Iterator[tuple[str, Message]]:
-        return ((place, decoded(raw)) for part in self._parts for place, raw in part)
+    def __iter__(self) -> Iterator[tuple[str, Digest]]:
+        return ((place, digest(raw)) for part in self._parts for place, raw in part)
+
+    @cached_property
+    def files(self) -> dict[tuple[int, int], str]:
+        """Every file and folder that is read, by its `identity`."""
+        return {identity(name): name for name in self._files}
 
     @cached_property
     def size(self) -> int:
         return sum(1 for part in self._parts for _ in part)
+
+
+def batched(items: Iterable[Item], size: int = BATCH_SIZE) -> Iterator[list[Item]]:
+    stream = iter(items)
+    return iter(lambda: list(islice(stream, size)), [])
+
+
+def listed(placed: list[tuple[str, Digest]]) -> pl.DataFrame:
+    """The columns that name a message."""
+    rows = [(place, *each.names) for place, each in placed]
+    return pl.DataFrame(rows, dict.fromkeys(("message", *NAMES), pl.String), orient="row")
+
+
+def identity(path: str | Path) -> tuple[int, int]:
+    """The same for all names of one file."""
+    status = os.stat(0 if path == "-" else path)  # noqa: PTH116
+    return status.st_dev, status.st_ino
 
 
 class _Rows:

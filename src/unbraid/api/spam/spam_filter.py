@@ -6,25 +6,25 @@ import heapq
 import os
 import threading
 from collections.abc import Iterator
-from dataclasses import astuple
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from unbraid.api.spam.reading import Mail, RawMessage, Source, decoded
+from unbraid.api.spam.bulk import campaign_column
+from unbraid.api.spam.reading import BATCH_SIZE, Mail, RawMessage, Source, batched, digest, listed
 from unbraid.core.errors import UsageError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.progress import Progress, silent
-from unbraid.spam.classifier import HAM_LOSS, RECENT_HAM, Case, Classifier
-from unbraid.spam.features import EXCERPT_BYTES, folded_text
-from unbraid.spam.message import Message
-from unbraid.spam.methods import NEIGHBORS
+from unbraid.core.workers import ordered_map, worker_count
+from unbraid.spam.classifier import HAM_LOSS, Batch, Classifier
+from unbraid.spam.evidence import NEIGHBORS
+from unbraid.spam.message import Digest
 
-_NAMES = {"subject": pl.String, "sender": pl.String, "message_id": pl.String}
-_NEIGHBOR = pl.Schema({"number": pl.Int64, "spam": pl.Boolean, "similarity": pl.Float64, **_NAMES})
-_MESSAGE = pl.Schema({"message": pl.String, **_NAMES})
+# The ham of a batch is scored before any of it is learned, so a batch is a small share of all.
+_FEWEST_BATCHES = 32
 
 
 class SpamFilter:
@@ -46,13 +46,13 @@ class SpamFilter:
 
     def __init__(self, method: str = "auto") -> None:
         self._classifier = Classifier(method)
-        self._latest: tuple[bytes, Case] | None = None
+        self._latest: tuple[bytes, Batch] | None = None
         self._lock = threading.RLock()
 
     def score(self, message: RawMessage) -> float:
         """Higher is more like spam: typically 2 for spam and -2 for ham, and 0 when untrained."""
         with self._lock:
-            return self._classifier.score(self._case(message))
+            return float(self._classifier.score(self._batch(message)).values[0])
 
     def is_spam(self, message: RawMessage, *, ham_loss: float = HAM_LOSS) -> bool:
         """Whether its score is above `threshold`."""
@@ -73,28 +73,42 @@ class SpamFilter:
         if count < 1:
             raise UsageError(f"count must be 1 or more, not {count}.")
         with self._lock:
-            count = min(count, len(self._classifier.memory) + 1)
-            neighbors = self._classifier.neighbors(self._case(message), count)
-        return pl.DataFrame([*map(astuple, neighbors)], _NEIGHBOR, orient="row")
+            nearest = self._classifier.evidence(self._batch(message), count)
+        return nearest.explode(empty_as_null=False).struct.unnest()
 
     def learn(self, message: RawMessage, spam: bool) -> None:
         if not isinstance(spam, int | np.integer | np.bool_) or spam not in (0, 1):
             raise UsageError(f"spam must be True or False, not {spam!r}.")
         with self._lock:
-            self._classifier.learn(self._case(message), bool(spam))
+            self._classifier.learn(self._batch(message), [bool(spam)])
 
     def learn_all(
-        self, *, spam: Source = (), ham: Source = (), progress: Progress = silent
+        self,
+        *,
+        spam: Source = (),
+        ham: Source = (),
+        workers: int | None = None,
+        progress: Progress = silent,
     ) -> SpamFilter:
         """Learn paths or lists of messages. Each keeps its order, and the two are mixed evenly."""
-        mail = Mail.of(ham), Mail.of(spam)
-        hams_left, total = mail[0].size, mail[0].size + mail[1].size
-        mixed = heapq.merge(_paced(mail[0], False), _paced(mail[1], True), key=lambda t: t[0])
-        for done, (_, message, label) in enumerate(mixed):
-            hams_left -= not label
-            with self._lock:
-                self._classifier.learn(Case(message), label, calibrate=hams_left < RECENT_HAM)
-            progress("Learning", done, total)
+        hams, spams = Mail.of(ham), Mail.of(spam)
+        hams_to_come, total, done = hams.size, hams.size + spams.size, 0
+        size = min((sum(self._classifier.counts) + total) // _FEWEST_BATCHES + 1, BATCH_SIZE)
+        mixed = heapq.merge(_paced(hams, False), _paced(spams, True))
+        # One thread learns a batch while this one decodes the next.
+        with self._lock, ThreadPoolExecutor(1) as learner:
+            lesson, overlap = learner.submit(lambda: None), worker_count(workers) > 1
+            for batch in batched(mixed, size):
+                _, labels, digests = zip(*batch, strict=True)
+                hams_to_come, done = hams_to_come - labels.count(False), done + len(batch)
+                lesson.result()
+                lesson = learner.submit(
+                    self._classifier.learn, Batch(digests), labels, hams_to_come
+                )
+                if not overlap:
+                    lesson.result()
+                progress("Learning", done, total)
+            lesson.result()
         return self
 
     def score_all(
@@ -111,28 +125,26 @@ class SpamFilter:
         `campaign` (null unless it has near-equal others here) and `nearest`, a list of what
         `explain` gives.
         """
-        threshold = self.threshold(ham_loss)
-        rows, scores, nearest, excerpts = [], [], [], list[bytes]()
-        for place, message in Mail.of(messages):
-            case = Case(message)
-            with self._lock:
-                scores.append(self._classifier.score(case))
-                neighbors = self._classifier.neighbors(case, NEIGHBORS)
-            rows.append((place, message.subject, message.sender, message.message_id))
-            nearest += [(len(excerpts), *map(n.__getattribute__, _NEIGHBOR)) for n in neighbors]
-            excerpts.append(case.features.views.excerpt)
-            progress("Scoring", len(rows), None)
-        evidence = pl.DataFrame(nearest, {"row": pl.UInt32, **_NEIGHBOR}, orient="row")
-        lists = evidence.group_by("row").agg(nearest=pl.struct(*_NEIGHBOR))
-        score = pl.Series("score", scores, pl.Float64)
-        return (
-            pl.DataFrame(rows, _MESSAGE, orient="row")
-            .with_columns(score, spam=score > (np.inf if threshold is None else threshold))
-            .with_columns(_campaigns(excerpts, None, workers, progress))
-            .with_row_index("row")
-            .join(lists, "row", "left", maintain_order="left")
-            .with_columns(pl.col("nearest").fill_null([]))
-            .drop("row")
+
+        def judge(placed: list[tuple[str, Digest]]) -> tuple[pl.DataFrame, list[bytes]]:
+            batch = Batch([each for _, each in placed])
+            scores, nearest = self._classifier.score(batch).values, self._classifier.evidence(batch)
+            return listed(placed).with_columns(nearest, score=scores), batch.features.excerpts
+
+        tables, excerpts = [], list[bytes]()
+        with self._lock:
+            threshold = self.threshold(ham_loss)
+            self._classifier.settle()
+            for table, more in ordered_map(judge, batched(Mail.of(messages)), workers):
+                tables.append(table)
+                excerpts += more
+                progress("Scoring", len(excerpts), None)
+            table = pl.concat(tables or [judge([])[0]])
+        return table.select(
+            pl.exclude("nearest"),
+            (pl.col("score") > (np.inf if threshold is None else threshold)).alias("spam"),
+            campaign_column(excerpts, None, workers, progress),
+            "nearest",
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -157,70 +169,15 @@ class SpamFilter:
     def __repr__(self) -> str:
         return "SpamFilter({method!r}, {spam:,} spam, {ham:,} ham)".format(**self.describe())
 
-    def _case(self, raw: RawMessage) -> Case:
+    def _batch(self, raw: RawMessage) -> Batch:
         """Scoring a message and then learning it decodes and scores it once."""
         if not isinstance(raw, bytes):
-            return Case(decoded(raw))
+            return Batch([digest(raw)])
         if self._latest is None or self._latest[0] != raw:
-            self._latest = raw, Case(decoded(raw))
+            self._latest = raw, Batch([digest(raw)])
         return self._latest[1]
 
 
-def campaigns(
-    messages: Source,
-    *,
-    min_similarity: float | None = None,
-    workers: int | None = None,
-    progress: Progress = silent,
-) -> pl.DataFrame:
-    """Group the near-equal messages of a path or a list. It needs no training.
-
-    Args:
-        min_similarity: To a campaign's first message, over the folded text's start; 0.85 if unset.
-
-    Returns:
-        `message`, `subject`, `sender`, `message_id` and `campaign`: 0 for the largest, and null
-        for a message with no near-equal other.
-
-    >>> offer = b"Subject: Prize\\n\\nYou have won a cruise for two; reply with %d to claim it."
-    >>> campaigns([offer % 17, b"Subject: Lunch\\n\\nNoon?", offer % 42])["campaign"].to_list()
-    [0, None, 0]
-    """
-    rows, excerpts = [], []
-    for place, message in Mail.of(messages):
-        rows.append((place, message.subject, message.sender, message.message_id))
-        excerpts.append(folded_text(message)[:EXCERPT_BYTES])
-        progress("Reading", len(rows), None)
-    numbers = _campaigns(excerpts, min_similarity, workers, progress)
-    return pl.DataFrame(rows, _MESSAGE, orient="row").with_columns(numbers)
-
-
-def bulk_summary(table: pl.DataFrame, largest: int = 10) -> dict[str, Any]:
-    """How much of a table of messages is bulk, and its largest campaigns."""
-    bulk = table.drop_nulls("campaign")
-    groups = bulk.group_by("campaign").agg(messages=pl.len(), subject=pl.first("subject"))
-    return {
-        "messages": len(table),
-        "bulk": len(bulk),
-        "bulk_share": len(bulk) / max(len(table), 1),
-        "campaigns": len(groups),
-        "largest_campaigns": groups.sort("campaign").head(largest).to_dicts(),
-    }
-
-
-def _campaigns(
-    excerpts: list[bytes], min_similarity: float | None, workers: int | None, progress: Progress
-) -> pl.Series:
-    numbers = np.full(len(excerpts), -1)
-    if len(excerpts) > 1:  # One message, as a mail server sends it, need not load the search.
-        from unbraid.spam.campaigns import MIN_SIMILARITY, campaign_numbers, leaders
-
-        least = MIN_SIMILARITY if min_similarity is None else min_similarity
-        progress("Finding campaigns", 0, None)
-        numbers = campaign_numbers(leaders(excerpts, least, workers))
-    return pl.Series("campaign", numbers).replace(-1, None)
-
-
-def _paced(mail: Mail, label: bool) -> Iterator[tuple[float, Message, bool]]:
+def _paced(mail: Mail, label: bool) -> Iterator[tuple[float, bool, Digest]]:
     for number, (_, message) in enumerate(mail):
-        yield (number + 0.5) / max(mail.size, 1), message, label
+        yield (number + 0.5) / max(mail.size, 1), label, message

@@ -4,13 +4,19 @@ The standard library decodes headers, parameters and bodies. The parts are cut h
 parser visits every line of every attachment, once for each level of nesting.
 """
 
+from __future__ import annotations
+
+import binascii
 import codecs
 import email.message
 import re
+import string
 from collections.abc import Iterator
 from email.errors import HeaderParseError
 from email.header import decode_header
-from itertools import islice, pairwise
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 from unbraid.io.html import visible_text
 from unbraid.spam.message import Message
@@ -21,16 +27,31 @@ MAX_PARTS, MAX_DEPTH = 100, 12
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From [^\n]*\n(?=[!-9;-~]+:|\r?\n))?")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_FIELDS = re.compile(rb"(?:[!-9;-~]+[ \t]*:.*\n?(?:[ \t].*\n?)*)*")
+_FIELDS = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+(?:\n[ \t].*+)*+\n?)*+")
 _HEADER_LINE = re.compile(rb"[ \t]|[!-9;-~]+:")
 _WANTED = re.compile(
     rb"\n(subject|from|message-id|content-(?:type|transfer-encoding|disposition))[ \t]*:"
     rb"(.*(?:\n[ \t].*)*)",
     re.I,
 )
+_NAMES = b"subject", b"from", b"message-id"
+_DELIMITER_END = re.compile(rb"(--)?[ \t\r]*(?=\n|\Z)")
+_NOT_BASE64 = bytes(set(range(256)) - set(f"{string.ascii_letters}{string.digits}+/".encode()))
 # Senders who name these codecs mean their supersets. The last four are not character sets.
 _CODECS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "euc_kr": "cp949"}
 _CODECS |= dict.fromkeys(("idna", "punycode", "unicode-escape", "raw-unicode-escape"), "utf-8")
+
+# The few header fields that are decoded, by their names in lower case.
+Fields = dict[bytes, bytes]
+
+
+class _Content(NamedTuple):
+    """What the headers of a part say that it holds."""
+
+    kind: str
+    charset: str
+    boundary: bytes
+    name: str
 
 
 def parse_message(raw: bytes) -> Message:
@@ -42,20 +63,19 @@ def parse_message(raw: bytes) -> Message:
     """
     if b"\n" not in raw:
         raw = raw.replace(b"\r", b"\n")
-    raw = raw[_end(_ENVELOPE, raw) :]
-    head, body = _cut(raw)
+    head, body = _cut(raw[_end(_ENVELOPE, raw) :])
     top = _fields(head)
     texts, sources, room = [], [], MAX_TEXT_BYTES
-    for part, content in islice(_leaves(top, body, MAX_DEPTH), MAX_PARTS):
-        kind = part.get_content_type()
-        if part is not top:
-            sources.append(f"{kind} {_header_text(_parameter(part, 'name'))}")
-        if kind.startswith(("text/", "multipart/")) and room > 0:
-            source = _body_text(part, content[:room])
-            room -= len(content)
+    for fields, content, data in islice(_leaves(top, body, MAX_DEPTH), MAX_PARTS):
+        if fields is not top:
+            sources.append(f"{content.kind} {content.name}")
+        if content.kind.startswith(("text/", "multipart/")) and room > 0:
+            payload = _payload(data[:room], fields.get(b"content-transfer-encoding", b""))
+            source = _decoded(payload, content.charset).replace("\r\n", "\n")
+            room -= len(data)
             sources.append(source)
-            texts.append(visible_text(source) if kind == "text/html" else source)
-    subject, sender, id = (_header_text(top.get(n, "")) for n in ("subject", "from", "message-id"))
+            texts.append(visible_text(source) if content.kind == "text/html" else source)
+    subject, sender, id = (_header_text(top.get(name, b"")) for name in _NAMES)
     return Message(head.replace(b"\r", b""), subject, sender, id, *map("\n".join, (texts, sources)))
 
 
@@ -75,74 +95,86 @@ def _cut(raw: bytes) -> tuple[bytes, bytes]:
     return raw[: min(end, MAX_HEAD_BYTES)], raw[end:].lstrip(b"\r\n")
 
 
-def _fields(head: bytes) -> email.message.Message:
-    """The few fields that are decoded, each with its bytes as the characters of Latin-1."""
-    part = email.message.Message()
-    for name, value in dict(reversed(_WANTED.findall(b"\n" + head))).items():
-        if name.decode() not in part:
-            part.set_raw(name.decode(), b" ".join(value[:MAX_FIELD_BYTES].split()).decode("latin1"))
-    return part
+def _fields(head: bytes) -> Fields:
+    """Each on one line. Of two with one name, the first counts."""
+    found = reversed(_WANTED.findall(b"\n" + head))
+    return {name.lower(): b" ".join(value[:MAX_FIELD_BYTES].split()) for name, value in found}
 
 
-def _leaves(
-    part: email.message.Message, body: bytes, depth: int
-) -> Iterator[tuple[email.message.Message, bytes]]:
+def _leaves(fields: Fields, body: bytes, depth: int) -> Iterator[tuple[Fields, _Content, bytes]]:
     """Every part that holds no others. A multipart with no boundary in it is one such."""
-    kind, pieces = part.get_content_type(), []
-    if depth and kind == "message/rfc822":
+    content = _content(fields.get(b"content-type", b""), fields.get(b"content-disposition", b""))
+    pieces = []
+    if depth and content.kind == "message/rfc822":
         pieces = [body]
-    elif depth and kind.startswith("multipart/") and (boundary := _parameter(part, "boundary")):
-        pieces = _between(b"\n" + body, b"\n--" + boundary.encode("latin1", "replace"))
+    elif depth and content.kind.startswith("multipart/") and content.boundary:
+        pieces = _between(b"\n" + body, b"\n--" + content.boundary)
     if not pieces:
-        yield part, body
+        yield fields, content, body
     for piece in pieces:
-        head, content = _cut(piece)
-        yield from _leaves(_fields(head), content, depth - 1)
+        head, inner = _cut(piece)
+        yield from _leaves(_fields(head), inner, depth - 1)
 
 
 def _between(body: bytes, delimiter: bytes) -> list[bytes]:
-    lines = re.compile(re.escape(delimiter) + rb"(--)?[ \t\r]*(?=\n|\Z)").finditer(body)
-    edges = [(line.start(), line.end(), line[1]) for line in islice(lines, MAX_PARTS + 1)]
-    pairs = pairwise([*edges, (len(body), 0, None)])
-    return [body[start + 1 : end] for (_, start, closes), (end, _, _) in pairs if not closes]
+    pieces, start, at = [], 0, 0
+    for _ in range(MAX_PARTS * MAX_DEPTH):  # An inner part's delimiter may begin like this one.
+        if (at := body.find(delimiter, at)) < 0:
+            break
+        if line := _DELIMITER_END.match(body, at + len(delimiter)):
+            if start:
+                pieces.append(body[start:at])
+            start = 0 if line[1] else line.end() + 1
+        at += 1
+    return [*pieces, body[start:]] if start else pieces
 
 
-def _parameter(part: email.message.Message, name: str) -> str:
+@lru_cache(256)
+def _content(content_type: bytes, disposition: bytes) -> _Content:
+    part = email.message.Message()
+    part.set_raw("content-type", content_type.decode("latin1"))
+    part.set_raw("content-disposition", disposition.decode("latin1"))
+    kind = part.get_content_type()
+    if kind.startswith("multipart/"):
+        return _Content(kind, "", _parameter(part, "boundary"), "")
+    name = _parameter(part, "name") or _parameter(part, "filename", "content-disposition")
+    return _Content(kind, _parameter(part, "charset").decode("latin1"), b"", _header_text(name))
+
+
+def _parameter(part: email.message.Message, name: str, field: str = "content-type") -> bytes:
     try:
-        value = part.get_param(name) or ""
-        if name == "name" and not value:
-            value = part.get_param("filename", "", "content-disposition")
+        value = part.get_param(name, "", field)
     except (TypeError, ValueError):  # Its numbered pieces are out of order or out of range.
-        return ""
-    return value if isinstance(value, str) else value[2]
+        return b""
+    return (value if isinstance(value, str) else value[2]).encode("latin1", "replace")
 
 
-def _body_text(part: email.message.Message, content: bytes) -> str:
-    if part.get("content-transfer-encoding", "").lower() == "base64":
+def _payload(data: bytes, transfer_encoding: bytes) -> bytes:
+    encoding = transfer_encoding.lower()
+    if encoding.startswith(b"base64"):
         # A list's footer or a cut can leave a last group of one letter, which nothing decodes.
-        content = re.sub(rb"[^A-Za-z0-9+/]", b"", content.partition(b"=")[0])
-        content = content[: len(content) - (len(content) % 4 == 1)]
-    part.set_payload(content.decode("ascii", "surrogateescape"))
-    payload = part.get_payload(decode=True)
-    decoded = _decoded(payload if isinstance(payload, bytes) else b"", _parameter(part, "charset"))
-    return decoded.replace("\r\n", "\n")
+        letters = data.partition(b"=")[0].translate(None, _NOT_BASE64)
+        return binascii.a2b_base64(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")
+    return binascii.a2b_qp(data) if encoding.startswith(b"quoted-printable") else data
 
 
-def _header_text(value: str) -> str:
-    try:
-        pieces = decode_header(value)
-    except (HeaderParseError, ValueError):
-        pieces = [(value, None)]
-    return "".join(
-        _decoded(piece.encode("latin1", "replace") if isinstance(piece, str) else piece, charset)
-        for piece, charset in pieces
-    )
+def _header_text(value: bytes) -> str:
+    if b"=?" in value:
+        try:
+            return "".join(
+                _decoded(piece.encode("latin1") if isinstance(piece, str) else piece, charset)
+                for piece, charset in decode_header(value.decode("latin1"))
+            )
+        except (HeaderParseError, ValueError):
+            pass
+    return value.decode(errors="replace")
 
 
 def _decoded(data: bytes, charset: str | None) -> str:
     """In the named character set, or UTF-8 if there is none by that name."""
     try:
-        name = codecs.lookup(charset or "utf-8").name
+        # RFC 2231 lets a language follow the name.
+        name = codecs.lookup((charset or "utf-8").partition("*")[0]).name
         text = data.decode(_CODECS.get(name, name), "replace")
     except (LookupError, ValueError):
         text = data.decode(errors="replace")
