@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test test-bounds
 
 demo: .venv/runtime
 	$(BIN)/unbraid split examples/app.log
@@ -12,6 +12,10 @@ test: .venv/development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto
+
+# Every kernel compiles again, with a check on each index.
+test-bounds: .venv/development
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses auto
 
 .venv/runtime: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

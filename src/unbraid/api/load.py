@@ -10,7 +10,7 @@ from unbraid.core.model_files import ModelFile
 
 # For each kind of file, the class that opens it. Such a class has `from_file(file: ModelFile)`,
 # and `describe()`, which gives `unbraid inspect` a dictionary of JSON values.
-_KINDS = {
+KINDS = {
     "cases": "unbraid.api.linking.model:CaseModel",
     "edit-index": "unbraid.api.matching.edit_index:EditIndex",
     "profiles": "unbraid.api.behavior.profiles:Profiles",
@@ -38,11 +38,11 @@ def load(path: str | os.PathLike[str], kind: str | None = None) -> Any:
     file = ModelFile.read(Path(path))
     if kind is not None and file.kind != kind:
         raise ModelFileError(f"{path} holds a model of kind {file.kind!r}; this needs {kind!r}.")
-    if file.kind not in _KINDS:
+    if file.kind not in KINDS:
         raise ModelFileError(
             f"{path} holds a model of unknown kind {file.kind!r}; upgrade unbraid."
         )
-    module, name = _KINDS[file.kind].split(":")
+    module, name = KINDS[file.kind].split(":")
     return getattr(import_module(module), name).from_file(file)
 
 
