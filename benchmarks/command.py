@@ -1,4 +1,4 @@
-"""The command as users run it: speed against Drain3, memory, start-up and each input format.
+"""`split` as users run it: speed against Drain3, and memory.
 
     python -m benchmarks.command DATA_FOLDER [--lines 10000000] [--only speed memory ...]
 
@@ -8,26 +8,24 @@ on the first 200,000 lines and scaled; its cost for each line does not fall with
 """
 
 import argparse
-import gzip
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import unbraid as ub
+from benchmarks.running import UNBRAID, measure, print_table
 
 SYSTEMS = ("OpenSSH", "Spark", "Apache", "HealthApp", "Hadoop")
 EXAMPLE = Path(__file__).parent.parent / "examples" / "app.log"
-PARTS = ("speed", "memory", "start-up", "formats", "symbols")
+PARTS = ("speed", "memory", "symbols")
 DRAIN_LINES = 200_000
 DRAIN = """
 import itertools, sys, time
@@ -42,33 +40,10 @@ for line in itertools.islice(open(sys.argv[1]), int(sys.argv[2])):
     miner.add_log_message(line.rstrip())
 print(time.perf_counter() - start)
 """
-# A child's peak memory starts from its parent's, so a small process stands between.
-MEASURE = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-sys.exit(status != 0)
-"""
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
-def measure(*arguments, environment=None):
-    command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
-    report = subprocess.check_output(command, env=environment).split()
-    per_megabyte = 1 << 20 if sys.platform == "darwin" else 1 << 10
-    return Cost(float(report[0]), float(report[1]), int(report[2]) / per_megabyte)
-
-
-def unbraid(*arguments, environment=None):
-    return measure("-m", "unbraid", *arguments, environment=environment)
+def unbraid(*arguments):
+    return measure([*UNBRAID, *map(str, arguments)])
 
 
 def messages_of(data):
@@ -112,12 +87,6 @@ def write_log(path, frames):
     return path
 
 
-def table(header, rows):
-    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
-    for row in rows:
-        print("| " + " | ".join(row) + " |", flush=True)
-
-
 def speed(data, folder, options):
     log = write_log(folder / "mixed.log", mixed_rows(data, options.lines))
     sample = min(DRAIN_LINES, options.lines)
@@ -137,11 +106,11 @@ def speed(data, folder, options):
         yield "Drain3, templating only", f"{drain:.1f}", f"{drain:.1f}", "1x", ""
         for name, arguments in runs.items():
             cost = unbraid("split", log, "-q", *arguments)
-            times = f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}"
+            times = f"{cost.seconds:.1f}", f"{cost.cpu:.1f}"
             yield name, *times, f"{drain / cost.seconds:.0f}x", f"{cost.megabytes:.0f}"
 
     title = f"{options.lines:,} lines, {log.stat().st_size / 1e6:,.0f} MB"
-    table((title, "Seconds", "CPU seconds", "Against Drain3", "Peak MB"), rows())
+    print_table([(title, "Seconds", "CPU seconds", "Against Drain3", "Peak MB"), *rows()])
 
 
 def memory(data, folder, options):
@@ -150,52 +119,8 @@ def memory(data, folder, options):
         costs = [unbraid("split", log, "-q", *more) for more in ([], ["-o", os.devnull])]
         return f"{lines:,}", *(f"{c.megabytes:.0f} MB, {c.seconds:.1f} s" for c in costs)
 
-    table(("Lines", "Summary", "CSV table"), map(row, (options.lines // 2, options.lines * 5)))
-
-
-def start_up(data, folder, options):
-    environment = os.environ | {"UNBRAID_CACHE_DIR": str(folder / "cache")}
-
-    def best(repeats, *arguments):
-        costs = [unbraid(*arguments, environment=environment) for _ in range(repeats)]
-        return f"{min(c.seconds for c in costs):.2f}", f"{min(c.cpu_seconds for c in costs):.2f}"
-
-    rows = [
-        ("The example, first run ever", *best(1, "split", EXAMPLE)),
-        ("The example, warm", *best(5, "split", EXAMPLE)),
-        ("`--help`", *best(5, "--help")),
-        ("`split --help`", *best(5, "split", "--help")),
-    ]
-    table(("Start-up", "Seconds", "CPU seconds"), rows)
-
-
-def formats(data, folder, options):
-    frame = pl.concat(mixed_rows(data, options.lines // 5))
-    log = write_log(folder / "in.log", [frame])
-    with log.open("rb") as plain, gzip.open(folder / "in.log.gz", "wb", 1) as packed:
-        shutil.copyfileobj(plain, packed)
-    frame.write_csv(folder / "in.csv")
-    frame.write_ndjson(folder / "in.jsonl")
-    frame.write_parquet(folder / "in.parquet")
-    symbols = pl.Series(ub.datasets.mixture(len(frame), sources=5, symbols=10).symbols)
-    symbols.to_frame().write_csv(folder / "in.txt", include_header=False)
-    readers = {
-        "in.log": "read_lines(path)",
-        "in.log.gz": "read_lines(path)",
-        "in.csv": "read_csv(path, infer_schema=False)",
-        "in.jsonl": "read_ndjson(path)",
-        "in.parquet": "read_parquet(path)",
-        "in.txt": "read_lines(path)",
-    }
-
-    def row(name):
-        path = folder / name
-        script = f"import sys, polars; path = sys.argv[1]; polars.{readers[name]}"
-        ours = min((unbraid("split", path, "-q") for _ in range(2)), key=lambda cost: cost.seconds)
-        costs = (measure("-c", script, path), ours)
-        return f"`{name}`", *(f"{c.seconds:.1f} s, {c.megabytes:.0f} MB" for c in costs)
-
-    table((f"{len(frame):,} events", "Polars, only reading", "`split`"), map(row, readers))
+    sizes = options.lines // 2, options.lines * 5
+    print_table([("Lines", "Summary", "CSV table"), *map(row, sizes)])
 
 
 def symbols(data, folder, options):
@@ -216,7 +141,7 @@ def symbols(data, folder, options):
     best = {name: min(seconds(work) for _ in range(3)) for name, work in works.items()}
     base = next(iter(best.values()))
     rows = [(name, f"{cost:.2f}", f"{cost / base:.1f}x") for name, cost in best.items()]
-    table((f"{len(stream):,} `uint8` symbols", "Seconds", "Against `bincount`"), rows)
+    print_table([(f"{len(stream):,} `uint8` symbols", "Seconds", "Against `bincount`"), *rows])
 
 
 def main():
@@ -226,7 +151,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--drain-python", default=sys.executable)
     options = parser.parse_args()
-    parts = dict(zip(PARTS, (speed, memory, start_up, formats, symbols), strict=True))
+    parts = dict(zip(PARTS, (speed, memory, symbols), strict=True))
     for name in options.only:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](options.data, Path(folder), options)

@@ -1,0 +1,1 @@
+"""Every command, on generated inputs that nothing was tuned to."""
