@@ -30,7 +30,8 @@ def evidence(memory: Memory, excerpts: Sequence[bytes], candidates: Ints, count:
     candidates = np.sort(candidates, axis=1)
     owners, places = np.nonzero(np.diff(candidates, axis=1, prepend=-1))  # Each row once.
     rows = candidates[owners, places]
-    similarity = _similarities([excerpts[owner] for owner in owners], memory.excerpts(rows))
+    ours = [excerpts[owner] for owner in owners.tolist()]
+    similarity = _similarities(ours, memory.excerpts(rows))
     found = memory.describe(rows).with_columns(similarity=similarity, owner=owners)
     ranked = found[np.argsort(-similarity, kind="stable")]
     lists = ranked.group_by("owner").agg(nearest=pl.struct(COLUMNS).head(count))

@@ -28,7 +28,7 @@ def most_alike(known: Bytes, labels: Bytes, queries: Bytes, count: int) -> tuple
     filled = np.where(is_empty, np.uint8(NO_VALUE), queries).ravel()
     gaps = np.where(is_empty, np.uint8(EMPTY), np.uint8(NO_VALUE)).ravel()
     sizes = SKETCH_BYTES - is_empty.sum(axis=2)
-    _scan(known.ravel(), labels, filled, gaps, sizes, np.zeros(shape[:3], np.int64), rows, best)
+    _scan(known.ravel(), labels, filled, gaps, sizes, rows, best)
     return rows, best
 
 
@@ -48,38 +48,55 @@ def _equal_bins(known: Bytes, row: int, queries: Bytes, query: int, view: int) -
     return int(_count_equal(known, starts[0], queries, starts[1]))
 
 
-@kernel
-def _scan(
+@inlined
+def _next_contender(
     known: Bytes,
     labels: Bytes,
+    rows: tuple[int, int],
     filled: Bytes,
-    gaps: Bytes,
-    sizes: Ints,
-    floors: Ints,
-    rows: Ints,
-    best: Floats,
+    query: int,
+    view: int,
+    floors: tuple[int, int],
+) -> int:
+    """The first of `range(*rows)` with more equal bins than its label's floor, or else the end."""
+    row = rows[0]
+    while row < rows[1]:
+        floor = floors[0] + labels[unsigned(row)] * (floors[1] - floors[0])
+        if _equal_bins(known, row, filled, query, view) > floor:
+            break
+        row += 1
+    return row
+
+
+@inlined
+def _rank(best: Floats, rows: Ints, resemblance: float, row: int) -> None:
+    """Put a row in its place among the best, if it has one."""
+    for rank in range(len(best)):
+        if resemblance > best[rank]:
+            for later in range(len(best) - 1, rank, -1):
+                best[later], rows[later] = best[later - 1], rows[later - 1]
+            best[rank], rows[rank] = resemblance, row
+            return
+
+
+@kernel
+def _scan(
+    known: Bytes, labels: Bytes, filled: Bytes, gaps: Bytes, sizes: Ints, rows: Ints, best: Floats
 ) -> None:
-    """A row with no more equal bins than its label's floor cannot be among the best."""
-    total, last = len(known) // (2 * SKETCH_BYTES), best.shape[3] - 1
+    total = len(known) // (2 * SKETCH_BYTES)
     for tile in range(0, total, _TILE):
+        stop = min(tile + _TILE, total)
         for query in range(len(rows)):
             for view in range(2):
-                for row in range(tile, min(tile + _TILE, total)):
-                    equal, label = (
-                        _equal_bins(known, row, filled, query, view),
-                        labels[unsigned(row)],
-                    )
-                    if equal <= floors[query, view, label]:
-                        continue
+                row, size = tile - 1, sizes[query, view]
+                while True:
+                    # Resemblance is at most the equal bins over the bins that the query fills.
+                    ham, spam = best[query, view, 0, -1], best[query, view, 1, -1]
+                    floors, left = (int(ham * size), int(spam * size)), (row + 1, stop)
+                    row = _next_contender(known, labels, left, filled, query, view, floors)
+                    if row == stop:
+                        break
                     either = SKETCH_BYTES - _equal_bins(known, row, gaps, query, view)
-                    resemblance, rank = equal / max(either, 1), last
-                    if resemblance <= best[query, view, label, last]:
-                        continue
-                    while rank and resemblance > best[query, view, label, rank - 1]:
-                        best[query, view, label, rank] = best[query, view, label, rank - 1]
-                        rows[query, view, label, rank] = rows[query, view, label, rank - 1]
-                        rank -= 1
-                    best[query, view, label, rank] = resemblance
-                    rows[query, view, label, rank] = row
-                    least = best[query, view, label, last] * sizes[query, view]
-                    floors[query, view, label] = int(least)
+                    resemblance = _equal_bins(known, row, filled, query, view) / max(either, 1)
+                    ranking = query, view, labels[row]
+                    _rank(best[ranking], rows[ranking], resemblance, row)

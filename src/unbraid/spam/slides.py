@@ -30,6 +30,8 @@ class NearSpam:
     """Exact search under edit distance, among the excerpts of the spam in memory."""
 
     sure_score = LEAST_SIMILARITY
+    _rows: Ints
+    _spam: Collection
 
     def __init__(self, memory: Memory) -> None:
         self._memory, self._searching = memory, threading.Lock()

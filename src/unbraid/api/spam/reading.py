@@ -57,7 +57,7 @@ class Mail:
         encoding: str | None = None,
         text: str | None = None,
     ) -> None:
-        self._files = [*map(os.fspath, paths)]
+        self._files = [os.fspath(path) for path in paths]
         self._parts: list[Iterable[tuple[str, RawMessage]]] = []
         for path in map(Path, paths):
             is_table = format not in ("mbox", "eml") and (format or table_format(path))
