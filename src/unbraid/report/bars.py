@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 
 from unbraid.core.arrays import Floats, Ints
 from unbraid.core.phrases import counted
-from unbraid.report.colors import MUTED
-from unbraid.report.drawing import FONT_SIZE, TimeAxis
+from unbraid.report.drawing import TimeAxis
 from unbraid.report.sketch import Activity
 
 
@@ -29,4 +28,4 @@ def label_activity(axes: Axes, activity: Activity, ticks: int) -> None:
     activity_axis(activity).label(axes, ticks)
     if activity.left_out:
         note = f"not drawn: {counted(activity.left_out, 'event')} far from these times"
-        axes.set_xlabel(note, loc="left", color=MUTED, fontsize=FONT_SIZE - 1, labelpad=14)
+        axes.xaxis.label.set_text(f"{axes.get_xlabel()}\n{note}")

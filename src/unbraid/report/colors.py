@@ -1,4 +1,4 @@
-"""The colors of every picture and page. None is ever the only sign of what it stands for."""
+"""The colors and the typeface of every picture and page. No color is ever a thing's only sign."""
 
 # Okabe and Ito's palette (2008), which people with any common color blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
@@ -6,3 +6,5 @@ SKY, RED, YELLOW, BLACK = "#56b4e9", "#d55e00", "#f0e442", "#000000"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, BLACK, YELLOW)
 
 INK, MUTED, GRAY, RULE, WASH = "#1c2430", "#5b6675", "#9aa3af", "#d9dee5", "#f4f6f8"
+
+SANS_SERIF = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', system-ui, sans-serif"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -17,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from unbraid.core.arrays import Floats
 from unbraid.core.phrases import harmless
-from unbraid.report.colors import INK, MUTED, RULE
+from unbraid.report.colors import INK, MUTED, RULE, SANS_SERIF
 
 # Inches. A page holds each figure in both widths, so that its text is legible on a phone too.
 WIDE, NARROW = 9.2, 3.7
@@ -26,6 +27,7 @@ FONT_SIZE = 8.5
 # It draws on an empty figure of some width, and sets its height.
 Drawing: TypeAlias = Callable[[Figure], None]
 
+_TYPEFACE = re.compile(rb"font-family: 'DejaVu Sans', [^;\"<>]*")
 _DAY = 86_400e6
 # Times before 1980 were counted from some start of their own, not from 1970.
 _FIRST_DATE = 3652 * _DAY
@@ -47,14 +49,17 @@ def plot(drawing: Drawing, width: float) -> Figure:
 
 
 def svg(drawing: Drawing, width: float) -> bytes:
-    """The same bytes each time, whatever the user's own settings of Matplotlib."""
+    """The same bytes each time, whatever the user's own settings of Matplotlib.
+
+    Text stays text, in the page's typeface, which is narrower than the one it was laid out in.
+    """
     with matplotlib.rc_context(), io.BytesIO() as image:
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update({"svg.hashsalt": "unbraid"})
+        matplotlib.rcParams.update({"svg.hashsalt": "unbraid", "svg.fonttype": "none"})
         figure = Figure(figsize=(width, 1), layout="constrained")
         drawing(figure)
         figure.savefig(image, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
-        return image.getvalue()
+        return _TYPEFACE.sub(f"font-family: {SANS_SERIF}".encode(), image.getvalue())
 
 
 def tidy(axes: Axes, title: str = "") -> Axes:
@@ -101,17 +106,25 @@ class TimeAxis:
         axes.set_xlim(left - margin * (right - left), right + margin * (right - left))
         if self._is_dated:
             locator = dates.AutoDateLocator("UTC", minticks=2, maxticks=ticks + 1)  # type: ignore[no-untyped-call]
-            formatter = dates.ConciseDateFormatter(locator, "UTC")  # type: ignore[no-untyped-call]
+            formatter = dates.ConciseDateFormatter(locator, "UTC", show_offset=False)  # type: ignore[no-untyped-call]
             formatter.formats[5], formatter.zero_formats[5] = "%H:%M:%S", "%H:%M:%S"
             formatter.zero_formats[3] = "%b %d"
-            formatter.offset_formats[2:] = ["%b %Y", *["%b %d, %Y"] * 3]
             axes.xaxis.set_major_locator(locator)
             axes.xaxis.set_major_formatter(formatter)
-            axes.xaxis.get_offset_text().set(color=MUTED, fontsize=FONT_SIZE)
         else:
-            axes.xaxis.set_major_locator(ticker.MaxNLocator(ticks - 1, integer=bool(self.unit)))
+            counter = ticker.MaxNLocator(ticks - 1, steps=[1, 2, 5, 10], integer=bool(self.unit))
+            axes.xaxis.set_major_locator(counter)
             axes.xaxis.set_major_formatter("{x:,.10g}")
-            axes.set_xlabel(self.unit or "seconds", loc="right", color=MUTED, fontsize=FONT_SIZE)
+        name = self._days if self._is_dated else self.unit or "seconds"
+        axes.set_xlabel(name, loc="right", color=MUTED, fontsize=FONT_SIZE)
+
+    @property
+    def _days(self) -> str:
+        """Matplotlib would name only the last tick's day, which may hold none of the events."""
+        days = (
+            np.array([self.start, self.stop - 1]).astype("datetime64[us]").astype("datetime64[D]")
+        )
+        return " to ".join(map(str, np.unique(days)))
 
     @property
     def _is_dated(self) -> bool:

@@ -48,9 +48,12 @@ def draw_lanes(sketch: Sketch, summary: Mapping[str, Any], figure: Figure) -> No
     _draw_close_up(close, _most_mixed(sketch.stretches), lanes)
     for axes in (whole, close):
         axes.set(ylim=(-len(lanes) - 0.1, _MIXED_BAR + 0.1), yticks=[])
-    _name_lanes(whole, [f"{lane.name}\n{percent(lane.share)}" for lane in lanes])
+    _name_lanes(whole, lanes, rise=0.15)
+    shares = [percent(lane.share) for lane in lanes]
+    whole.set_yticks(whole.get_yticks()[1:] - 0.3, shares, minor=True)
+    whole.tick_params(axis="y", which="minor", length=0, labelcolor=MUTED, labelsize=FONT_SIZE)
     if narrow:
-        _name_lanes(close, [lane.name for lane in lanes])
+        _name_lanes(close, lanes)
 
 
 def _lanes(summary: Mapping[str, Any]) -> list[_Lane]:
@@ -71,9 +74,9 @@ def _typical(source: Mapping[str, Any], templated: bool) -> str:
     return ", ".join(str(entry["symbol"])[:200] for entry in entries)
 
 
-def _name_lanes(axes: Axes, names: list[str]) -> None:
-    heights = [_MIXED_BAR / 2, *(_BAR / 2 - 1 - row for row in range(len(names)))]
-    axes.set_yticks(heights, ["mixed", *names])
+def _name_lanes(axes: Axes, lanes: list[_Lane], rise: float = 0.0) -> None:
+    heights = [_MIXED_BAR / 2, *(_BAR / 2 - 1 - row + rise for row in range(len(lanes)))]
+    axes.set_yticks(heights, ["mixed", *(lane.name for lane in lanes)])
     axes.tick_params(axis="y", labelcolor=INK)
 
 
@@ -91,7 +94,7 @@ def _draw_whole(axes: Axes, activity: Activity, lanes: list[_Lane], narrow: bool
         axes.text(
             edges[0],
             _BAR + 0.05 - row,
-            lettered(lane.typical, 42 if narrow else 80),
+            lettered(lane.typical, 48 if narrow else 90),
             color=MUTED,
             fontsize=FONT_SIZE - 1,
             va="bottom",

@@ -1,0 +1,17 @@
+"""Redraw the manual's pictures: `python -m docs.figures [MODULE...]`.
+
+Each is computed by unbraid itself, on `examples/` or on seeded data. The charts of experiments
+come from `benchmarks/`.
+"""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+MODULES = "splitting", "templates", "cases", "matching", "duplicates", "behavior", "spam", "genes"
+
+if __name__ == "__main__":
+    for module in sys.argv[1:] or MODULES:
+        for draw in import_module(f"docs.figures.{module}").FIGURES:
+            name = draw.__name__.replace("_", "-")
+            Path(__file__).with_name(f"{name}.svg").write_text(draw(), encoding="utf-8")
