@@ -11,7 +11,8 @@ from unbraid.behavior.bags import Bags, places_in
 from unbraid.behavior.sessions import Sessions, groups
 from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.sequences import Sequences
-from unbraid.markov.trie import DEPTH, PARENT, ROOT, SYMBOL, ContextTrie
+from unbraid.markov.slots import DEPTH, PARENT, ROOT, SYMBOL
+from unbraid.markov.trie import ContextTrie
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

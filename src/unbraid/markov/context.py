@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel
+from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.model_files import ModelFile
 from unbraid.core.sequences import Sequences
 from unbraid.core.workers import chunks, ordered_map
-from unbraid.markov.trie import DEPTH, PARENT, ROOT, SUFFIX, ContextTrie
+from unbraid.markov.sampling import walk
+from unbraid.markov.slots import DEPTH, PARENT, ROOT, SUFFIX
+from unbraid.markov.trie import KERNEL_STEPS, ContextTrie
 
 # Counts of 1, of 2, and of 3 or more each have a discount of their own at each depth.
 _CLASSES = 3
@@ -46,6 +48,8 @@ class ContextModel:
         # For each depth, how many runs have a count of at least 1, 2, ... 5.
         self._tallies = np.zeros((trie.max_order + 2, _CLASSES + 2), np.int64)
         self._escapes, self._weights = np.ones(1), np.ones(1)
+        # A node's escape and weight are up to date if its stamp is the model's.
+        self._stamps, self._stamp = np.zeros(1, np.int32), 1
         self._estimated = 0
 
     def learn(self, sequences: Sequences) -> ContextModel:
@@ -54,8 +58,9 @@ class ContextModel:
     def count(self, ends: Codes) -> ContextModel:
         """Learn events that are already in the trie, given as `ContextTrie.insert` returns them."""
         self._keep_up()
-        _count(self.trie.nodes, ends, self._counts, self._children, self._tallies)
-        self._estimated = 0
+        self._stamp, self._estimated = self._stamp + 1, 0
+        for part in chunks(len(ends), KERNEL_STEPS):
+            _count(self.trie.nodes, ends[part], self._counts, self._children, self._tallies)
         return self
 
     def surprise(self, sequences: Sequences, workers: int | None = 1) -> Floats:
@@ -88,7 +93,7 @@ class ContextModel:
         _kept_by_all(self.trie.nodes, self._counts, self._children, self.discounts, chances)
         seen = (self.trie.nodes[:, DEPTH] == 1) & (self._counts[: len(chances)] > 0)
         chances[seen] += (1 - chances[seen].sum()) / seen.sum()
-        return self.trie.walk(context, chances, np.random.default_rng(seed).random(length))
+        return walk(self.trie, context, chances, length, seed)
 
     @property
     def discounts(self) -> Floats:
@@ -106,7 +111,8 @@ class ContextModel:
     def estimate(self) -> ContextModel:
         """Work out every probability now. Until it learns again, threads may then share it."""
         if self._estimated != len(self.trie):
-            self._estimate(np.arange(len(self.trie), dtype=np.int32))
+            for part in chunks(len(self.trie), KERNEL_STEPS):
+                self._estimate(np.arange(part.start, part.stop, dtype=np.int32))
             self._estimated = len(self.trie)
         return self
 
@@ -131,12 +137,11 @@ class ContextModel:
         return model
 
     def _price(self, contexts: Codes, ends: Codes, bits: Floats) -> None:
-        if 2 * len(ends) * (self.trie.max_order + 2) > len(self.trie):
+        if 4 * len(ends) > len(self.trie):
             self.estimate()
         elif self._estimated != len(self.trie):
-            # For a few events it is quicker to estimate only their nodes, shortest first.
-            levels = self.trie.suffixes(np.append(contexts, ends))[::-1].ravel()
-            self._estimate(np.unique(levels))
+            # For a few events it is quicker to estimate only their own nodes.
+            self._estimate(np.concatenate([contexts, ends]))
         _multiply(self._escapes, self._weights, contexts, ends, bits)
         np.subtract(0.0, np.log2(bits, out=bits), out=bits)
 
@@ -144,7 +149,7 @@ class ContextModel:
         self._keep_up()
         _estimate(
             self.trie.nodes, self._counts, self._children, self.discounts,
-            chosen, self._escapes, self._weights,
+            chosen, self._stamps, self._stamp, self._escapes, self._weights,
         )  # fmt: skip
 
     def _keep_up(self) -> None:
@@ -156,22 +161,23 @@ class ContextModel:
             counts[:held], children[:held] = self._counts, self._children
             self._counts, self._children = counts, children
             self._escapes, self._weights = np.empty(size), np.empty(size)
+            self._stamps = np.zeros(size, np.int32)
 
 
 @kernel
 def _count(nodes: Codes, ends: Codes, counts: Ints, children: Ints, tallies: Ints) -> None:
     """A run's first sighting also counts for its suffix, which so counts its distinct contexts."""
     for end in ends:
-        node = np.uint64(end)
+        node = unsigned(end)
         while node != ROOT:
             count = counts[node] = counts[node] + 1
-            parent = np.uint64(nodes[node, PARENT])
+            parent = unsigned(nodes[node, PARENT])
             children[parent, 0] += 1
             if count <= _CLASSES + 2:
                 tallies[nodes[node, DEPTH], count - 1] += 1
                 if count <= _CLASSES:
                     children[parent, count] += 1
-            node = np.uint64(nodes[node, SUFFIX] if count == 1 else ROOT)
+            node = unsigned(nodes[node, SUFFIX] if count == 1 else ROOT)
 
 
 @inlined
@@ -197,29 +203,37 @@ def _estimate(
     children: Ints,
     discounts: Floats,
     chosen: Codes,
+    stamps: Codes,
+    stamp: int,
     escapes: Floats,
     weights: Floats,
 ) -> None:
     """Fill the tables that make an event's probability `escapes[context] * weights[end]`.
 
     A context's escape is the product of the shares lent from it down to the root. A node's weight
-    is its probability over its parent's escape. Each node must come after its parent and suffix.
+    is its probability over its parent's escape. A chosen node brings its suffixes along, but its
+    parent must be up to date by then.
     """
-    for node in chosen:
-        parent, suffix, depth = nodes[node, PARENT], nodes[node, SUFFIX], nodes[node, DEPTH]
-        lent = _lent(children, discounts, node, depth + 1) if children[node, 0] else 1.0
-        if node == ROOT:
-            escapes[ROOT], weights[ROOT] = lent, 1 / (children[ROOT, 1] + 1)
-        else:
-            escapes[node] = max(lent * escapes[suffix], _SMALLEST_ESCAPE)
-            kept = _kept(nodes, counts, children, discounts, node)
-            weights[node] = weights[suffix] + kept / escapes[parent]
+    for wanted in chosen:
+        while stamps[unsigned(wanted)] != stamp:
+            node, suffix = unsigned(wanted), unsigned(nodes[unsigned(wanted), SUFFIX])
+            while node != ROOT and stamps[suffix] != stamp:
+                node, suffix = suffix, unsigned(nodes[suffix, SUFFIX])
+            depth = nodes[node, DEPTH]
+            lent = _lent(children, discounts, node, depth + 1) if children[node, 0] else 1.0
+            if node == ROOT:
+                escapes[ROOT], weights[ROOT] = lent, 1 / (children[ROOT, 1] + 1)
+            else:
+                escapes[node] = max(lent * escapes[suffix], _SMALLEST_ESCAPE)
+                kept = _kept(nodes, counts, children, discounts, node)
+                weights[node] = weights[suffix] + kept / escapes[nodes[node, PARENT]]
+            stamps[node] = stamp
 
 
 @kernel
 def _multiply(escapes: Floats, weights: Floats, contexts: Codes, ends: Codes, out: Floats) -> None:
     for row in range(len(ends)):
-        out[row] = escapes[np.uint64(contexts[row])] * weights[np.uint64(ends[row])]
+        out[row] = escapes[unsigned(contexts[row])] * weights[unsigned(ends[row])]
 
 
 @kernel

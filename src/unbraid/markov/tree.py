@@ -12,7 +12,8 @@ from unbraid.core.arrays import Bools, Codes, Floats
 from unbraid.core.errors import UsageError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.sequences import Sequences
-from unbraid.markov.trie import DEPTH, PARENT, ROOT, SUFFIX, SYMBOL, ContextTrie
+from unbraid.markov.slots import DEPTH, PARENT, ROOT, SUFFIX, SYMBOL
+from unbraid.markov.trie import ContextTrie
 
 
 @dataclass(frozen=True, slots=True)

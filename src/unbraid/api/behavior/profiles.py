@@ -31,7 +31,7 @@ from unbraid.core.model_files import ModelFile, symbols_to_json
 from unbraid.core.texts import Texts
 from unbraid.io.columns import distinct_names
 from unbraid.io.spans import as_column
-from unbraid.markov.trie import SYMBOL
+from unbraid.markov.slots import SYMBOL
 
 if TYPE_CHECKING:
     from unbraid.api.markov.suffix_tree import SuffixTree
