@@ -2,8 +2,11 @@
 
 import json
 import os
+import re
+import shlex
+import shutil
 import socket
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from random import Random
 
@@ -14,10 +17,12 @@ from distributed import Client, LocalCluster
 import unbraid as ub
 from tests.naive import duplicates as naive
 from unbraid.api.jobs import cluster
+from unbraid.api.matching import sharded_files
 from unbraid.cli.main import run
 from unbraid.similarity.documents import grouping, piles
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
 TEXTS = naive.chains(Random(0), 600, (30, 300, 700), "abcdefghijklmnopqrstuvwxyzéЖ")
 
 
@@ -47,8 +52,10 @@ def files(tmp_path, monkeypatch):
     monkeypatch.setattr(grouping, "LOAD_SYMBOLS", 10_000)
     monkeypatch.setattr(piles, "LOAD_SYMBOLS", 20_000)
     monkeypatch.setattr(piles, "PILE_SYMBOLS", 20_000)
+    monkeypatch.setattr(sharded_files, "BLOCK_BYTES", 30_000)
     lines = (EXAMPLES / "app.log").read_text().splitlines(keepends=True)
     Path("docs").mkdir()
+    Path("empty.csv").write_text("text\n")
     for part in range(3):
         pl.DataFrame({"text": TEXTS[part::3]}).with_row_index("n").write_ndjson(f"{part}.jsonl")
         Path(f"{part}.log").write_text("".join(lines[600 * part :][:600]))
@@ -73,6 +80,9 @@ def outputs(line, capsys):
         "join 0.jsonl --min-similarity 0.85 -o out/pairs.csv --json",
         "join 0.jsonl 1.jsonl --max-edits 30 --id n --edits",
         "join 0.jsonl --max-edits 1 --words --pairs-only -o -",
+        "join 0.jsonl 1.jsonl --min-similarity 0.9 --edits -o out/pairs.jsonl",
+        "join 0.jsonl --min-similarity 0.9 --method slides -o out/pairs.csv --json",
+        "join empty.csv 0.jsonl --max-edits 1 -o out/pairs.csv",
         "split 0.log -o out/table.csv --out-dir out/sources --json",
         "split 0.log 1.log 2.log -o out/table.jsonl --out-dir out/sources",
         "score 0.log 1.log --length 10 -o out/scores.csv --json",
@@ -100,19 +110,62 @@ def test_several_files_are_each_split_and_scored_as_if_alone(capsys):
     assert json.loads(capsys.readouterr().out)["kept"] > 0
 
 
-@pytest.mark.parametrize("approximate", [False, True])
-def test_a_worker_may_be_killed_midway(client, approximate):
+@pytest.mark.parametrize(
+    ("line", "fatal"),
+    [
+        ("dedup 0.jsonl 1.jsonl 2.jsonl -o out/groups.csv", 6),
+        ("dedup 0.jsonl 1.jsonl 2.jsonl --approximate --unique out/clean", 6),
+        ("join 0.jsonl --min-similarity 0.85 -o out/pairs.csv", 4),
+        ("split 0.log 1.log 2.log -o out/table.csv --out-dir out/sources", 2),
+        ("score 0.log 1.log 2.log --length 10 -o out/scores.csv", 2),
+    ],
+)
+def test_a_worker_may_be_killed_midway(client, capsys, monkeypatch, line, fatal):
+    """It dies with its task's drafts written, and takes the results that it held with it."""
     client.wait_for_workers(2)
-    victims = [min(client.run(os.getpid).values())]
+    usual, calls, death = cluster._run, Path("calls").absolute(), Path("death").absolute()
 
-    def progress(stage, done, total):
-        if victims and done and stage.startswith("Comparing"):
-            os.kill(victims.pop(), 9)
+    def run_or_die(*arguments):
+        outcome = usual(*arguments)
+        with calls.open("a") as count, suppress(FileExistsError):
+            if count.write(".") and count.tell() >= fatal:
+                death.touch(exist_ok=False)
+                os.kill(os.getpid(), 9)
+        return outcome
 
-    paths = [Path(f"{part}.jsonl") for part in range(3)]
-    found = ub.dedup(paths, cluster=client, approximate=approximate, progress=progress)
-    assert not victims
-    assert found.equals(ub.dedup(paths, approximate=approximate))
+    alone = outputs(line, capsys)
+    monkeypatch.setattr(cluster, "_run", run_or_die)
+    assert outputs(f"{line} --cluster {client.scheduler.address}", capsys) == alone
+    assert death.exists()
+
+
+def test_a_join_is_cut_into_blocks_and_stops_past_its_limit(client, capsys, monkeypatch):
+    grids, grid = [], sharded_files.Grid
+    monkeypatch.setattr(sharded_files, "Grid", lambda *a: grids.append(a) or grid(*a))
+    line = f"join 0.jsonl --max-edits 30 --max-pairs 900 --cluster {client.scheduler.address}"
+    assert run(line.split()) == 2
+    assert "more than 900" in capsys.readouterr().err
+    assert len(grids[0][1]) > 2
+
+
+def test_the_manuals_commands(client, capsys):
+    """With a folder here for the shared one, and this scheduler for the manual's."""
+    shutil.copytree(EXAMPLES / "notices", "shared/crawl")
+    for folder, example in (("logs", "app.log"), ("days", "behavior/backups.log")):
+        for name in ("a.log", "b.log"):
+            Path("shared", folder).mkdir(exist_ok=True)
+            shutil.copy(EXAMPLES / example, Path("shared", folder, name))
+    shutil.copy(EXAMPLES / "customers.csv", "shared")
+    Path("shared/tmp").mkdir()
+    assert run(["split", "shared/logs/a.log", "--save", "shared/shop.model"]) == 0
+    assert run(["learn", "shared/days/a.log", "--length", "10", "-o", "shared/users.model"]) == 0
+    page = (ROOT / "docs/clusters.md").read_text().replace("\\\n", "").replace("/shared", "shared")
+    lines = re.findall(r"^unbraid (.*--cluster )\S+(.*)", page, re.MULTILINE)
+    assert {start.split()[0] for start, _ in lines} == {"dedup", "join", "split", "score"}
+    for start, end in lines:
+        words = shlex.split(f"{start}{client.scheduler.address}{end}")
+        names = [map(str, sorted(Path().glob(word))) if "*" in word else [word] for word in words]
+        assert run([name for some in names for name in some]) == 0, capsys.readouterr().err
 
 
 def test_texts_in_memory_and_a_client_that_stays_open(client):
@@ -121,12 +174,16 @@ def test_texts_in_memory_and_a_client_that_stays_open(client):
     assert pairs.equals(ub.join(TEXTS, min_similarity=0.9))
 
 
-def test_a_workers_error_is_the_users_one_line(client, capsys):
+@pytest.mark.parametrize(
+    "line",
+    ["dedup 0.jsonl {}", "join {} --max-edits 1", "split {} --event text", "score {} --event text"],
+)
+def test_a_workers_error_names_the_file_as_it_was_typed(client, capsys, line):
     Path("bad.jsonl").write_text('{"text": "a"}\nnot JSON\n')
     Path("scratch").mkdir()
-    line = f"dedup 0.jsonl bad.jsonl --scratch scratch --cluster {client.scheduler.address}"
+    line = f"{line.format('bad.jsonl')} --scratch scratch --cluster {client.scheduler.address}"
     assert run(line.split()) == 2
-    assert "bad.jsonl, line 2" in capsys.readouterr().err
+    assert "unbraid: bad.jsonl, line 2" in capsys.readouterr().err
     assert not list(Path("scratch").iterdir())
 
 

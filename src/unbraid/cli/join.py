@@ -87,21 +87,20 @@ def join(
             )
             writer.write(tables, output)
         else:
-            from unbraid.api.matching.shards import join_files
+            from unbraid.api.matching.sharded_files import join_files
 
-            read = partial(Side.read, is_alone=right is None, **common.reading)
-            measured, surveys = join_files(
-                [partial(read, path.absolute(), *columns) for path, *columns in inputs],
+            read = partial(Side.blocks, is_alone=right is None, **common.reading)
+            measured, counts = join_files(
+                [(path, partial(read, text=column, id=names)) for path, column, names in inputs],
                 JoinSettings.of(cutoff, showing.max_pairs, **comparison.keywords),
                 writer,
                 output,
                 machines.cluster,
                 machines.scratch,
                 terminal.progress,
+                terminal.note,
             )
-            counts, recall = [count for count, _ in surveys], report_recall(measured, terminal)
-            for choice in filter(None, (choice for _, choice in surveys)):
-                terminal.note(choice)
+            recall = report_recall(measured, terminal)
         summary: dict[str, Any] = dict(zip(("left", "right"), counts, strict=False))
         summary |= {**recall, "cutoff": str(cutoff), **writer.summary()}
         among = " and ".join(f"{count:,}" for count in counts)

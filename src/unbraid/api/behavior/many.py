@@ -41,10 +41,10 @@ def score_files(
             prefix = f"{path}: " if len(paths) > 1 else ""
             for note in notes:
                 if note not in said:
-                    listener.note(prefix + note)
+                    listener.note(prefix + shop.as_typed(note))
                     said.add(note)
             for warning in warnings:
-                listener.warn(prefix + warning)
+                listener.warn(prefix + shop.as_typed(warning))
             tables.append(table)
             listener.progress("Scoring", len(tables), len(paths))
     if len(paths) == 1:

@@ -7,12 +7,12 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from unbraid.core.errors import UsageError
+from unbraid.core.errors import UnbraidError, UsageError
 from unbraid.core.files import replacing
 from unbraid.core.runners import Runner, Threads
 from unbraid.core.workers import worker_count
@@ -25,6 +25,16 @@ class Workshop:
     runner: Runner
     scratch: Path
     is_cluster: bool
+    inputs: Sequence[Path]
+
+    def as_typed(self, message: str) -> str:
+        """Tasks open absolute paths, but a message should name an input as the user did."""
+        for path in self.inputs:
+            if path.name:
+                message = message.replace(str(path.absolute()), str(path))
+            elif path == Path() and path.absolute().name:
+                message = message.replace(f"{path.absolute()}{os.sep}", "")
+        return message
 
     def write(self, make: Callable[[Path, int], None], output: Path, *, is_table: bool) -> None:
         """Have `make(path, threads)` write one output. On a cluster, a worker does."""
@@ -56,14 +66,21 @@ def workshop(
         # Hidden, in case it lies within a folder that is being read.
         folder = tempfile.TemporaryDirectory(None, ".unbraid-", scratch, ignore_cleanup_errors=True)
         place = Path(stack.enter_context(folder)).absolute()
-        if cluster is None:
-            yield Workshop(threads, place, False)
-            return
-        from unbraid.api.jobs.cluster import connected
+        shop = Workshop(threads, place, cluster is not None, inputs)
+        if shop.is_cluster:
+            from unbraid.api.jobs.cluster import connected
 
-        runner = stack.enter_context(connected(cluster))
-        runner.require_shared(place, inputs)
-        yield Workshop(runner, place, True)
+            runner = stack.enter_context(connected(cluster))
+            runner.require_shared(place, inputs)
+            shop = replace(shop, runner=runner)
+        try:
+            yield shop
+        except UnbraidError as error:
+            error.args = (shop.as_typed(str(error)),)
+            raise
+        except OSError as error:
+            error.filename = error.filename and shop.as_typed(str(error.filename))
+            raise
 
 
 def own_folder(scratch: Path) -> Path:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,14 @@ class Side:
 
     @classmethod
     def read(
+        cls, path: Path, text: str | None = None, id: str | None = None, **options: Any
+    ) -> Side:
+        """All of `blocks` in one."""
+        sides = list(cls.blocks(path, text, id, **options))
+        return replace(sides[0], records=pl.concat([side.records for side in sides], rechunk=True))
+
+    @classmethod
+    def blocks(
         cls,
         path: Path,
         text: str | None = None,
@@ -55,25 +64,30 @@ class Side:
         is_alone: bool = True,
         format: str | None = None,
         encoding: str | None = None,
-    ) -> Side:
-        """Beside another input, plain lines or reads leave `text` to the one that is a table."""
+    ) -> Iterator[Side]:
+        """One or more. Beside another input, lines or reads leave `text` to the table."""
         if is_model(path):
             raise InputError(f"{path} is a saved model or index; name a file of items here.")
         file = InputFile(path, encoding)
         if reads := reads_format(file, format):
-            table, records = None, pl.concat(read_blocks(file, reads), rechunk=True)
+            table, frames = None, read_blocks(file, reads)
+            first = next(frames)
         else:
             table = table_of(file, stated_format(file, format) or apparent_format(file) or "lines")
-            records = table.read().rechunk()
-        if not records.columns:
-            return cls(pl.DataFrame(schema={"text": pl.String}), "text")
+            frames = (block.frame() for block in table.blocks())
+            first = next(frames, table.empty())
+        if not first.columns:
+            yield cls(pl.DataFrame(schema={"text": pl.String}), "text")
+            return
         has_names = table is not None and table.format not in ("lines", "log")
-        name = require_column(records.columns, "text", text if has_names or is_alone else None)
-        if isinstance(table, JsonLines):
-            records = records.with_columns(_with_arrays_parsed(table, records[name]))
-        was_chosen = has_names and text is None and records.width > 1
+        name = require_column(first.columns, "text", text if has_names or is_alone else None)
+        was_chosen = has_names and text is None and first.width > 1
         choice = f"Comparing the column {name!r} of {file.name}." if was_chosen else None
-        return cls(records, name, pick_column(records.columns, "id", id), choice)
+        holds_arrays = isinstance(table, JsonLines) and _holds_arrays(table, name)
+        for records in chain([first], frames):
+            if holds_arrays:
+                records = records.with_columns(_with_arrays_parsed(file.name, records[name]))
+            yield cls(records, name, pick_column(first.columns, "id", id), choice)
 
     @cached_property
     def row_bytes(self) -> int:
@@ -92,16 +106,18 @@ class Side:
         return column if is_sequence else column.cast(pl.String)
 
 
-def _with_arrays_parsed(table: JsonLines, column: pl.Series) -> pl.Series:
-    """The reader gives a JSON array as its text, but here it is a sequence of tokens."""
+def _holds_arrays(table: JsonLines, name: str) -> bool:
     first = table.first_block()
-    if not isinstance(first, JsonBlock) or first.schema().get(column.name) != pl.List:
-        return column
+    return isinstance(first, JsonBlock) and first.schema().get(name) == pl.List
+
+
+def _with_arrays_parsed(file: str, column: pl.Series) -> pl.Series:
+    """The reader gives a JSON array as its text, but here it is a sequence of tokens."""
     try:
         return column.str.json_decode(pl.List(pl.String))
     except pl.exceptions.PolarsError:
         raise InputError(
-            f"{column.name!r} in {table.name} mixes arrays with other values; keep to one kind."
+            f"{column.name!r} in {file} mixes arrays with other values; keep to one kind."
         ) from None
 
 

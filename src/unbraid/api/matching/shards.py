@@ -1,162 +1,150 @@
-"""A join on a cluster. Each worker indexes the items once, and answers shards of the queries."""
+"""A join on a cluster, as a grid: each block of the left input against each block of the right.
+
+Every cell is an ordinary join of two blocks. While there are fewer cells than the workers can
+use, the left blocks are also cut into stripes of queries, which share their cell's index.
+"""
 
 from __future__ import annotations
 
 import secrets
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from unbraid.api.jobs.cluster import connected
-from unbraid.api.jobs.workshop import own_folder, workshop
-from unbraid.api.matching.files import PREVIEW_ROWS, MatchWriter, Side
 from unbraid.api.matching.shared import JoinSettings, gathered, limited, too_many
 from unbraid.core.progress import Progress
 from unbraid.core.runners import Runner
-from unbraid.io.formats import open_table
-from unbraid.io.merging import write_beside
-from unbraid.io.shards import Shard
 from unbraid.similarity.recall import Recall
 from unbraid.similarity.results import tables
 from unbraid.similarity.search import Search
 
-Outcome = TypeVar("Outcome")
+Kept = TypeVar("Kept")
 
-# In a join of one input, early queries have more to do; many shards even that out.
-_SHARDS_PER_THREAD = 8
+# In a join of one input, early queries have more to do; many tasks even that out.
+_TASKS_PER_THREAD = 8
 
-# The one join that this worker has prepared, under its token.
-_prepared: dict[str, tuple[Search, list[Side]]] = {}
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive items, from position `first` on."""
+
+    first: int
+    items: Callable[[], Any]
+
+
+class Task(NamedTuple):
+    """The numbers of two blocks, and of a stripe of the left one."""
+
+    left: int
+    right: int
+    stripe: int
+
+
+@dataclass
+class _Cell:
+    """What the threads of one worker share while they answer the stripes of a cell."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    search: Search | None = None
+
+
+# The cell that this worker took up last, under its grid's token and its blocks' numbers.
+_latest: dict[tuple[str, int, int], _Cell] = {}
 _lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class _Join:
-    """`read` gives one or two inputs: as `Side`s, or as the items themselves."""
+class Grid:
+    """With no `right`, the pairs within `left`. Each input has one block at least."""
 
-    read: Sequence[Callable[[], Any]]
     settings: JoinSettings
+    left: Sequence[Block]
+    right: Sequence[Block] | None = None
     token: str = field(default_factory=secrets.token_hex)
 
     def run(
-        self,
-        finish: Callable[[list[Side], Iterator[pl.DataFrame]], Outcome],
-        runner: Runner,
-        progress: Progress,
-    ) -> Iterator[Outcome]:
-        """What `finish` makes of each shard's tables, in order."""
-        count = runner.threads * _SHARDS_PER_THREAD
-        outcomes = runner.map(partial(self._answer, finish, count), range(count))
-        for done, outcome in enumerate(outcomes, 1):
-            progress("Matching", done, count)
-            yield outcome
+        self, keep: Callable[[pl.DataFrame], Kept], runner: Runner, progress: Progress
+    ) -> Iterator[tuple[Task, Kept]]:
+        """Each task in order, with what `keep` made of its sorted pairs on the worker."""
+        cells = [
+            (left, right)
+            for left in range(len(self.left))
+            for right in (range(len(self.right)) if self.right else range(left, len(self.left)))
+        ]
+        stripes = -(-runner.threads * _TASKS_PER_THREAD // len(cells))
+        tasks = [Task(*cell, stripe) for cell in cells for stripe in range(stripes)]
+        outcomes, pairs = runner.map(partial(self._answer, keep, stripes), tasks), 0
+        for done, (task, (count, kept)) in enumerate(zip(tasks, outcomes, strict=True), 1):
+            pairs += count
+            if pairs > self.settings.max_pairs:
+                raise too_many(self.settings.max_pairs)
+            progress("Matching", done, len(tasks))
+            yield task, kept
 
-    def survey(self, with_recall: bool, threads: int) -> tuple[Recall | None, list[Any]]:
-        """The recall, and each file's number of items and note."""
-        search, sides = self._prepare()
-        recall = self.settings.recall(search, threads) if with_recall else None
-        return recall, [(len(side.records), side.choice) for side in sides]
+    def recall(self, runner: Runner) -> Recall | None:
+        """Measured on the first cell, which is the whole of an inexact join."""
+        if self.settings.method.is_exact:
+            return None
+        (recall,) = runner.map(self._recall, [Task(0, 0, 0)])
+        return recall
 
-    def _prepare(self) -> tuple[Search, list[Side]]:
-        with _lock:
-            if self.token not in _prepared:
-                _prepared.clear()
-                inputs = [read() for read in self.read]
-                sides = [input for input in inputs if isinstance(input, Side)]
-                search = self.settings.search(*([side.items for side in sides] or inputs))
-                _prepared[self.token] = search, sides
-            return _prepared[self.token]
+    def _recall(self, task: Task, threads: int) -> Recall | None:
+        return self.settings.recall(self._search(task, threads), threads)
 
     def _answer(
-        self,
-        finish: Callable[[list[Side], Iterator[pl.DataFrame]], Outcome],
-        count: int,
-        shard: int,
-        threads: int,
-    ) -> Outcome:
-        search, sides = self._prepare()
-        rows = search.queries.present_rows
-        with _lock:  # So that threads share one index, instead of each building its own.
-            search.method.plans(search.corpus, search.cutoff, len(rows) // count, threads)
-        blocks = search.blocks(np.array_split(rows, count)[shard], threads)
-        found = tables(search, blocks, ("left", "right"))
-        return finish(sides, limited(found, self.settings.max_pairs))
+        self, keep: Callable[[pl.DataFrame], Kept], stripes: int, task: Task, threads: int
+    ) -> tuple[int, Kept]:
+        search = self._search(task, threads)
+        rows = np.array_split(search.queries.present_rows, stripes)[task.stripe]
+        first = (self.right or self.left)[task.right].first
+        found = tables(search, search.blocks(rows, threads), ("left", "right"), first)
+        pairs = gathered(limited(found, self.settings.max_pairs))
+        return len(pairs), keep(pairs.with_columns(pl.col("left") + self.left[task.left].first))
+
+    def _search(self, task: Task, threads: int) -> Search:
+        key = self.token, task.left, task.right
+        with _lock:
+            cell = _latest.get(key) or _Cell()
+            _latest.clear()
+            _latest[key] = cell
+        with cell.lock:
+            if cell.search is None:
+                blocks = [self.left[task.left]]
+                if self.right or task.left != task.right:
+                    blocks.append((self.right or self.left)[task.right])
+                search = self.settings.search(*(block.items() for block in blocks))
+                search.method.plans(search.corpus, search.cutoff, len(search.queries), threads)
+                cell.search = search
+            return cell.search
+
+
+def forget() -> None:
+    """Free the index that this worker holds."""
+    _latest.clear()
 
 
 def join_items(
-    inputs: Sequence[Iterable[Any]],
+    inputs: Sequence[Any],
     settings: JoinSettings,
     cluster: Any,
     on_recall: Callable[[Recall], object] | None,
     progress: Progress,
 ) -> Iterator[pl.DataFrame]:
     """Items that are in this process already are sent to the workers, so no folder is shared."""
-    join = _Join([partial(_same, items) for items in inputs], settings)
-    with connected(cluster) as runner, runner.finally_running(_forget):
-        ((recall, _),) = runner.map(join.survey, [on_recall is not None])
-        if recall and on_recall:
+    left, *right = ([Block(0, partial(_same, items))] for items in inputs)
+    grid = Grid(settings, left, right[0] if right else None)
+    with connected(cluster) as runner, runner.finally_running(forget):
+        if on_recall and (recall := grid.recall(runner)):
             on_recall(recall)
-        yield from limited(join.run(_gather, runner, progress), settings.max_pairs)
+        for _, pairs in grid.run(pl.DataFrame.rechunk, runner, progress):
+            yield pairs
 
 
-def join_files(
-    readers: Sequence[partial[Side]],
-    settings: JoinSettings,
-    writer: MatchWriter,
-    output: Path | None,
-    cluster: Any,
-    scratch: Path | None,
-    progress: Progress,
-) -> tuple[Recall | None, list[tuple[int, str | None]]]:
-    """Fill `writer`, which has no sides, and `output`. Returns what `_Join.survey` does."""
-    join = _Join(readers, settings)
-    paths = [reader.args[0] for reader in readers]
-    with (
-        connected(cluster) as runner,
-        runner.finally_running(_forget),
-        workshop(runner.client, scratch, None, paths) as shop,
-    ):
-        (survey,) = shop.runner.map(join.survey, [True])
-        finish, parts = partial(_write_part, replace(writer), output and shop.scratch), []
-        for own, part in join.run(finish, shop.runner, progress):
-            writer.by_distance = writer.by_distance + own.by_distance
-            writer.preview = (writer.preview + own.preview)[:PREVIEW_ROWS]
-            if writer.by_distance.total() > settings.max_pairs:
-                raise too_many(settings.max_pairs)
-            parts += [Shard(partial(open_table, part))] if part else []
-        if output:
-            shop.write(partial(_merge, parts), output, is_table=True)
-    return survey
-
-
-def _same(items: Iterable[Any]) -> Iterable[Any]:
+def _same(items: Any) -> Any:
     return items
-
-
-def _forget() -> None:
-    _prepared.clear()
-
-
-def _gather(sides: list[Side], found: Iterator[pl.DataFrame]) -> pl.DataFrame:
-    return gathered(found)
-
-
-def _write_part(
-    blank: MatchWriter, scratch: Path | None, sides: list[Side], found: Iterator[pl.DataFrame]
-) -> tuple[MatchWriter, Path | None]:
-    named = {"left": sides[0], "right": sides[-1]}
-    writer = replace(blank, sides=named, by_distance=Counter(), preview=[])
-    part = scratch and own_folder(scratch) / "part.parquet"
-    writer.write(found, part)
-    return replace(writer, sides={}), part
-
-
-def _merge(parts: Sequence[Shard], path: Path, threads: int) -> None:
-    write_beside(parts, lambda *_: pl.DataFrame(), path, threads)

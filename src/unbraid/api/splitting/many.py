@@ -48,9 +48,9 @@ def split_files(
         ):
             prefix = f"{paths[len(done)]}: " if len(paths) > 1 else ""
             for note in [] if done else outcome.notes:
-                job.note(prefix + note)
+                job.note(prefix + shop.as_typed(note))
             for warning in outcome.warnings:
-                job.warn(prefix + warning)
+                job.warn(prefix + shop.as_typed(warning))
             done.append(outcome)
             job.progress("Splitting", len(done), len(paths))
         _deliver(job, paths, [outcome.job for outcome in done], shop)
