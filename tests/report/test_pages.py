@@ -97,7 +97,7 @@ def test_in_a_browser_markup_stays_text_and_the_page_fits(arguments, browser, tm
             assert 0.85 < scale < 1.2  # Each figure loaded, and its text has about its own size.
     assert page.locator("script, #loose").count() == 0
     assert MARKUP[:30] in page.inner_text("main")
-    assert page.inner_text("h1") == capsys.readouterr().out.splitlines()[0]
+    assert page.inner_text("h1").split() == capsys.readouterr().out.splitlines()[0].split()
     assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
     assert complaints == []
     page.close()
@@ -136,7 +136,7 @@ def test_the_score_page_marks_the_odd_line(tmp_path):
     assert "job-163 credentials rejected by the store, using the fallback key new 1192" in words(
         path
     )
-    assert "8 events · from line 1,183 · 2026-03-02 02:43:09" in words(path)
+    assert "8 events · from line 1183 · 2026-03-02 02:43:09" in words(path)
 
 
 def test_the_pages_cross_test_is_the_profiles(tmp_path):
@@ -215,3 +215,26 @@ def test_a_flood_of_long_alarms_makes_a_small_page(tmp_path):
     assert profiles.score(sessions, report=tmp_path / "page.html")["alarm"].all()
     assert "The 50 strangest of 200" in words(tmp_path / "page.html")
     assert (tmp_path / "page.html").stat().st_size < 2_500_000
+
+
+def test_many_alarms_are_counted_by_user(tmp_path):
+    normal, odd = [["open", "read", "close"]], [["open", "wipe", "close"]]
+    profiles = ub.Profiles.learn(dict.fromkeys("abc", normal * 100))
+    today = {"a": normal * 15 + odd * 5, "b": normal * 10, "c": odd * 8}
+    profiles.score(today, report=tmp_path / "page.html")
+    shown = words(tmp_path / "page.html")
+    assert "alarms c 100.0% 8 a 25.0% 5 Alarms" in shown
+    assert "The next 3 11. Session" in shown
+
+
+def test_a_flood_of_long_differences_makes_a_small_page(tmp_path):
+    """Each of these characters is spelled out in ten."""
+    random, documents = np.random.default_rng(1), []
+    for _ in range(45):
+        text = random.integers(0xF0000, 0xF00FF, 4000)
+        for copy in range(4):
+            changed = text + copy * 0x100 * (np.arange(len(text)) % 400 < 175)
+            documents.append("".join(map(chr, changed)))
+    ub.dedup(documents, min_similarity=0.55, report=tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text().count("<del>") > 40 * 3 * 7
+    assert (tmp_path / "page.html").stat().st_size < 5_000_000

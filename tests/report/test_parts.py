@@ -12,6 +12,7 @@ from unbraid.core.events import Events
 from unbraid.report.differences import differences
 from unbraid.report.excerpts import excerpt
 from unbraid.report.pair_matrix import PairMatrix
+from unbraid.report.reasons import clauses
 from unbraid.report.sketch import OTHERS, UNKNOWN, Sketch
 
 NOON = np.datetime64("2026-03-02T12:00", "us").astype(np.int64)
@@ -65,7 +66,7 @@ def test_stretches_are_few_and_evenly_spaced_whatever_the_blocks(block):
 def test_the_matrix_shows_evidence_within_sources_and_not_between():
     mixed = ub.datasets.mixture(30_000, sources=3, symbols=10, seed=1)
     codes = np.unique(mixed.symbols, return_inverse=True)[1].astype(np.int32)
-    matrix = PairMatrix.of(sketch_of(codes, mixed.labels).stretches)
+    matrix = PairMatrix.of(sketch_of(codes, mixed.labels))
     assert matrix.lanes.tolist() == sorted(matrix.lanes.tolist())
     assert set(zip(matrix.codes, matrix.lanes, strict=True)) == set(
         zip(codes, mixed.labels, strict=True)
@@ -87,6 +88,21 @@ def test_an_excerpt_of_a_long_session_has_every_finding_and_counts_the_rest():
     marked = [(run.position, run.times, run.mark) for run in runs if run.mark]
     assert marked == [(1000, 30, "repeated"), (2501, 1, "unlikely step"), (4000, 1, "new")]
     assert (len(runs), sum(run.times + run.skipped for run in runs) + rest) == (12, 5000)
+
+
+def test_only_the_first_run_of_a_marked_event_is_named():
+    runs, _ = excerpt(np.array([1, 0, 1, 0, 1], np.int32), [Finding(Kind.NEW, 1, 0)], most=5)
+    assert [(run.mark, run.is_first) for run in runs[::2]] == [("new", True), *[("new", False)] * 2]
+
+
+@pytest.mark.parametrize("name", ["ls", "id = '<*>'", "pass; user (unknown", "'a' or 'b'", "to 5"])
+def test_a_real_reason_falls_into_its_clauses_and_names(name):
+    profiles = ub.Profiles.learn([["open", "read", "close"]] * 100)
+    found = clauses(profiles.score([["open", name, "close"]])["reason"][0])
+    assert [clause[:2] for clause in found[:2]] == [
+        ["new event ", name],
+        ["missing event ", "read"],
+    ]
 
 
 def test_differences_spell_out_both_texts():

@@ -108,7 +108,7 @@ class TimeAxis:
             locator = dates.AutoDateLocator("UTC", minticks=2, maxticks=ticks + 1)  # type: ignore[no-untyped-call]
             formatter = dates.ConciseDateFormatter(locator, "UTC", show_offset=False)  # type: ignore[no-untyped-call]
             formatter.formats[5], formatter.zero_formats[5] = "%H:%M:%S", "%H:%M:%S"
-            formatter.zero_formats[3] = "%b %d"
+            formatter.formats[2] = formatter.zero_formats[2] = formatter.zero_formats[3] = "%b %d"
             axes.xaxis.set_major_locator(locator)
             axes.xaxis.set_major_formatter(formatter)
         else:

@@ -13,12 +13,17 @@ from unbraid.core.arrays import Codes
 
 
 class Run(NamedTuple):
-    """One event `times` in a row, after `skipped` events that are not shown."""
+    """One event `times` in a row, after `skipped` events that are not shown.
+
+    Attributes:
+        is_first: Whether it is the first run shown with this event and this mark.
+    """
 
     position: int
     times: int
     skipped: int
     mark: str
+    is_first: bool
 
 
 def excerpt(codes: Codes, found: Sequence[Finding], most: int) -> tuple[list[Run], int]:
@@ -38,12 +43,14 @@ def excerpt(codes: Codes, found: Sequence[Finding], most: int) -> tuple[list[Run
     distances = np.full(len(starts), len(starts))
     for anchor in np.searchsorted(starts, positions, "right") - 1:
         np.minimum(distances, np.abs(np.arange(len(starts)) - anchor), out=distances)
-    runs, shown = [], 0
+    runs, shown, named = [], 0, set()
     for run in np.sort(np.argsort(distances, kind="stable")[:most]):
         start, end = int(starts[run]), int(ends[run])
         mark = marks.get(int(codes[start]), "")
         if not mark and start in steps:
             mark = "unlikely end" if steps[start].event == BOUNDARY else "unlikely step"
-        runs.append(Run(start, end - start, start - shown, mark))
+        is_first = bool(mark) and (codes[start], mark) not in named
+        named.add((codes[start], mark))
+        runs.append(Run(start, end - start, start - shown, mark, is_first))
         shown = end
     return runs, len(codes) - shown

@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 
 from unbraid.core.phrases import counted, percent
 from unbraid.report.bars import activity_axis, draw_stack, label_activity
-from unbraid.report.colors import GRAY, INK, MUTED, PALETTE, RULE
+from unbraid.report.colors import INK, MUTED, PALETTE, RULE, SLATE
 from unbraid.report.drawing import FONT_SIZE, is_narrow, lettered, tidy
 from unbraid.report.sketch import LANES, OTHERS, UNKNOWN, Activity, Sketch, Stretch
 
-LANE_COLORS = (*PALETTE, GRAY, RULE)
+LANE_COLORS = (*PALETTE, SLATE, RULE)
 
 _CLOSE_UP = 40
 # In lanes: the height of a lane's bars, and that of the mixed stream's.
@@ -36,7 +36,7 @@ def draw_lanes(sketch: Sketch, summary: Mapping[str, Any], figure: Figure) -> No
     if not sketch.events:
         figure.text(0.5, 0.5, "No events", ha="center", va="center", color=MUTED)
         return
-    lanes, narrow = _lanes(summary), is_narrow(figure)
+    lanes, narrow = _lanes(sketch, summary), is_narrow(figure)
     if narrow:
         figure.set_figheight(2.5 + 0.68 * len(lanes))
         heights = [0.46 * len(lanes) + 0.8, 0.22 * len(lanes) + 0.4]
@@ -56,21 +56,24 @@ def draw_lanes(sketch: Sketch, summary: Mapping[str, Any], figure: Figure) -> No
         _name_lanes(close, lanes)
 
 
-def _lanes(summary: Mapping[str, Any]) -> list[_Lane]:
-    sources = summary["sources"]
+def _lanes(sketch: Sketch, summary: Mapping[str, Any]) -> list[_Lane]:
+    groups = dict(enumerate(summary["sources"]))
+    if sketch.by_workflow:
+        groups = {workflow["workflow"]: workflow for workflow in groups[0]["workflows"]}
     lanes = [
-        _Lane(number, f"source {number}", source["share"], _typical(source, summary["templated"]))
-        for number, source in enumerate(sources[:OTHERS])
+        _Lane(lane, sketch.lane_name(lane), group["share"], _typical(group, summary["templated"]))
+        for lane, group in groups.items()
+        if lane < OTHERS
     ]
-    if rest := sources[OTHERS:]:
-        lanes.append(_Lane(OTHERS, f"{len(rest)} more", sum(one["share"] for one in rest), ""))
+    if rest := [group["share"] for lane, group in groups.items() if lane >= OTHERS]:
+        lanes.append(_Lane(OTHERS, f"{len(rest)} more", sum(rest), ""))
     if summary["unknown"]:
         lanes.append(_Lane(UNKNOWN, "no source", summary["unknown"] / summary["events"], ""))
     return lanes
 
 
-def _typical(source: Mapping[str, Any], templated: bool) -> str:
-    entries = source["typical"][: 1 if templated else None]
+def _typical(group: Mapping[str, Any], templated: bool) -> str:
+    entries = group["typical"][: 1 if templated else None]
     return ", ".join(str(entry["symbol"])[:200] for entry in entries)
 
 

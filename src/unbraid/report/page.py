@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from unbraid import __version__
 from unbraid.core.phrases import counted, harmless, percent
+from unbraid.report import colors
+from unbraid.report.reasons import clauses
 
 
 def render(template: str, **values: Any) -> str:
@@ -36,6 +38,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "changed": lambda text: harmless(text.replace("\n", "↵").replace("\t", "⇥")),
+        "clauses": clauses,
         "counted": counted,
         "image": _image,
         "number": "{:,}".format,
@@ -43,5 +46,5 @@ def _environment() -> Environment:
         "spaced": lambda text: re.sub(r"\s+", " ", text),
         "text": lambda text, width=200: harmless(text, width),
     }
-    environment.globals["version"] = __version__
+    environment.globals |= {"colors": colors, "version": __version__}
     return environment

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from unbraid.core.arrays import Codes, Floats, offsets_of
 from unbraid.report.colors import BLUE, INK, MUTED, RED, RULE
 from unbraid.report.drawing import FONT_SIZE, is_narrow, tidy
 from unbraid.report.lanes import LANE_COLORS
-from unbraid.report.sketch import OTHERS, UNKNOWN, Stretch
+from unbraid.report.sketch import OTHERS, UNKNOWN, Sketch
 from unbraid.separation.neighbors import follower_residuals
 from unbraid.separation.sample import Sample
 
@@ -29,12 +30,13 @@ class PairMatrix:
     lanes: Codes
     residuals: Floats
     events: int
+    name: Callable[[int], str]
 
     @classmethod
-    def of(cls, stretches: list[Stretch]) -> PairMatrix | None:
+    def of(cls, sketch: Sketch) -> PairMatrix | None:
         """Each lane's commonest symbols. A shared one is shown with its main writer."""
-        codes = np.concatenate([stretch.codes for stretch in stretches])
-        lanes = np.concatenate([stretch.lanes for stretch in stretches])
+        codes = np.concatenate([stretch.codes for stretch in sketch.stretches])
+        lanes = np.concatenate([stretch.lanes for stretch in sketch.stretches])
         codes, lanes = codes[lanes != UNKNOWN], lanes[lanes != UNKNOWN]
         symbols, ranks = np.unique(codes, return_inverse=True)
         counts = np.zeros((len(symbols), UNKNOWN), np.int64)
@@ -49,10 +51,11 @@ class PairMatrix:
         places = np.full(len(symbols), len(shown))  # All the others count as one symbol.
         places[shown] = np.arange(len(shown))
         residuals = follower_residuals(Sample.of(places[ranks]), max(2.0, float(len(present))))
-        size = len(shown)
-        return cls(
-            symbols[shown], owners[shown].astype(np.int32), residuals[:size, :size], len(codes)
-        )
+        size, writers = len(shown), owners[shown].astype(np.int32)
+        return cls(symbols[shown], writers, residuals[:size, :size], len(codes), sketch.lane_name)
+
+    def lane_name(self, lane: int) -> str:
+        return "others" if lane == OTHERS else self.name(lane)
 
     def draw(self, figure: Figure) -> None:
         narrow, size = is_narrow(figure), len(self.codes)
@@ -87,10 +90,10 @@ class PairMatrix:
                 [start, stop], -1.6 * band, -0.6 * band, color=LANE_COLORS[lane], lw=0
             )
         middles = edges[:-1] + counts / 2
-        numbers = ["…" if lane == OTHERS else str(lane) for lane in lanes]
-        axes.set_xticks(middles, numbers)
-        axes.set_yticks(middles, numbers if narrow else [f"source {name}" for name in numbers])
-        axes.tick_params(length=0, labeltop=True, labelbottom=False, labelcolor=INK)
+        names = [self.lane_name(lane) for lane in lanes]
+        axes.set_xticks([])
+        axes.set_yticks(middles, [name.split()[-1] for name in names] if narrow else names)
+        axes.tick_params(length=0, labelcolor=INK)
         axes.set(xlim=(-1.6 * band, size), ylim=(size, -1.6 * band), anchor="C")
         place = (0.1, -0.07, 0.8, 0.03) if narrow else (1.05, 0.2, 0.025, 0.6)
         key = figure.colorbar(

@@ -42,9 +42,10 @@ class ScorePlot:
         threshold, rarity = -np.log10(self.false_alarms), -np.log10(self.p_values)
         top = int(min(max(rarity.max(), threshold) + 1, threshold + _HEADROOM))
         places, heights = time.place(self.moments), np.minimum(rarity, top)
+        size = 1.0 if len(places) < _MANY else 0.7
         kinds: tuple[tuple[Bools, str, dict[str, Any]], ...] = (
-            (~self.alarms, "normal", {"marker": "o", "ms": 4, "color": BLUE, "alpha": 0.6}),
-            (self.alarms, "alarm", {"marker": "D", "ms": 5.5, "color": RED}),
+            (~self.alarms, "normal", {"marker": "o", "ms": 4 * size, "color": BLUE, "alpha": 0.6}),
+            (self.alarms, "alarm", {"marker": "D", "ms": 5.5 * size, "color": RED}),
         )
         for chosen, name, look in kinds:
             rows = _one_per_cell(places, heights, np.flatnonzero(chosen))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from unbraid.core.arrays import Codes, Ints
 from unbraid.core.events import Events
 from unbraid.report.colors import PALETTE
-from unbraid.separation.labels import NO_SOURCE
+from unbraid.separation.labels import NO_SOURCE, Labels
 
 # The largest sources have a lane each. Two more hold the other sources, and events that have none.
 OTHERS, UNKNOWN, LANES = len(PALETTE), len(PALETTE) + 1, len(PALETTE) + 2
@@ -63,19 +63,27 @@ class Sketch:
     """Counts over time, and evenly spaced stretches of events. Blocks may be of any size."""
 
     def __init__(self) -> None:
-        self.events = 0
+        self.events, self.by_workflow = 0, False
         self._by_position, self._by_time = _Counts(_COUNT_CELLS), _Counts(_TIME_CELLS)
         self._stretches: dict[int, Stretch] = {}
         self._stride = 1
 
-    def add(self, events: Events, sources: NDArray[np.integer]) -> None:
-        lanes = np.minimum(sources, OTHERS).astype(np.int32)
-        lanes[sources == NO_SOURCE] = UNKNOWN
+    def add_labeled(self, events: Events, labels: Labels, source_count: int) -> None:
+        """A lone source would only repeat the stream, so its workflows get the lanes."""
+        self.by_workflow = source_count == 1
+        self.add(events, labels.workflows if self.by_workflow else labels.sources)
+
+    def add(self, events: Events, groups: NDArray[np.integer]) -> None:
+        lanes = np.minimum(groups, OTHERS).astype(np.int32)
+        lanes[groups == NO_SOURCE] = UNKNOWN
         self._by_position.add(np.arange(self.events, self.events + len(lanes)), lanes)
         if events.times is not None:
             self._by_time.add(events.times, lanes)
         self._keep_stretches(np.asarray(events.codes, np.int32), lanes)
         self.events += len(lanes)
+
+    def lane_name(self, lane: int) -> str:
+        return f"workflow 0.{lane}" if self.by_workflow else f"source {lane}"
 
     @property
     def stretches(self) -> list[Stretch]:

@@ -26,6 +26,8 @@ DOUBT = 0.75
 _NAMES = ("had an id", "filled in", f"filled in, confidence under {DOUBT}")
 _COLORS, _MARKERS = (GRAY, BLUE, RED), "soX"
 _CASES, _MOST_MARKS = 24, 150
+# Of the close-up's width.
+_LEAST_SPAN = 0.02
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,7 @@ class Timeline:
             np.union1d(part, rows[-1]) for part, rows in zip(parts, self.close_up, strict=True)
         ]
         rows, lines = np.concatenate(parts), np.arange(len(parts))
-        moments = self.times[rows] if self.times is not None and timed else rows
-        time = TimeAxis(moments.min(), moments.max(), None if timed else "position")
+        time, moments = self._spread(parts, timed)
         places, heights = time.place(moments), np.repeat(lines, list(map(len, parts)))
         spans = np.array([places[heights == line][[0, -1]] for line in lines])
         axes.hlines(lines, spans[:, 0], spans[:, 1], colors=RULE, lw=2, zorder=1)
@@ -111,3 +112,12 @@ class Timeline:
         axes.set_yticks(lines, names, fontsize=FONT_SIZE - 1)
         axes.set_ylim(len(lines) - 0.2, -0.8)
         time.label(axes, 4 if narrow else 10, margin=0.02)
+
+    def _spread(self, cases: list[Ints], timed: bool) -> tuple[TimeAxis, Ints]:
+        """Place events by time, unless most cases would shrink to a dot; then by their order."""
+        rows = np.concatenate(cases)
+        if self.times is not None and timed:
+            moments, spans = self.times[rows], [np.ptp(self.times[case]) for case in cases]
+            if np.median(spans) > _LEAST_SPAN * np.ptp(moments):
+                return TimeAxis(moments.min(), moments.max()), moments
+        return TimeAxis(1, len(rows), "their events, in order"), rows.argsort().argsort() + 1

@@ -27,7 +27,7 @@ from unbraid.io.times import Clock
 from unbraid.report.excerpts import Run, excerpt
 from unbraid.report.scores import ScorePlot
 
-_ALARMS, _WITHOUT_ALARM = 50, 3
+_ALARMS, _WITHOUT_ALARM, _USERS = 50, 3, 8
 _LINES, _SYMBOLS = 12, 80
 # A cross test scores every session once for each user, so the page's is of a sample.
 _CROSS_USERS, _CROSS_SESSIONS, _CROSS_EVENTS = 16, 100, 10_000
@@ -106,12 +106,25 @@ def write_score_report(
         alarms=alarms,
         events=len(table.sequences.codes),
         users=0 if table.users is None else table.users.drop_nulls().n_unique(),
+        busiest=_busiest_users(result),
         has_replays="replay_of" in result,
         cards=_cards(listed, table, verdicts, listener.progress),
         are_messages=table.names.are_templates,
         unit=table.unit,
         cross=cross,
     )
+
+
+def _busiest_users(result: pl.DataFrame) -> list[tuple[Any, ...]]:
+    """Each with their alarms, and the share of their sessions that those are."""
+    if "user" not in result or result["user"].n_unique() < 2:
+        return []
+    users = result.drop_nulls("user").group_by("user", maintain_order=True)
+    counts = users.agg(alarms=pl.col("alarm").sum(), share=pl.col("alarm").mean())
+    ranked = counts.filter(pl.col("alarms") > 0).sort(
+        "alarms", descending=True, maintain_order=True
+    )
+    return ranked.head(_USERS).rows()
 
 
 def _starts(result: pl.DataFrame, table: SessionTable) -> tuple[Ints, str | None]:

@@ -79,7 +79,7 @@ class CaseReport:
     def _samples(self) -> list[tuple[object, int, list[_Event]]]:
         timeline = self.timeline
         cases = [events for events in timeline.close_up if timeline.states[events].any()]
-        cases.sort(key=lambda events: float(self.recovery.confidence[events].min()))
+        cases.sort(key=lambda events: (len(events) == 1, self.recovery.confidence[events].min()))
         return [
             (timeline.name(events[0]), len(events), self._events(events[:_EVENTS]))
             for events in cases[:_SAMPLES]

@@ -37,9 +37,8 @@ class SplitReport:
         draw_lanes(self.sketch, self.summary, figure)
 
     def write(self, path: Path, name: str) -> None:
-        matrix = PairMatrix.of(self.sketch.stretches) if self.sketch.events else None
-        evidence = {"matrix": matrix, "symbols": self.model.symbols, "others": OTHERS}
-        write_page(path, "split", name, **evidence, **self._values())
+        matrix = PairMatrix.of(self.sketch) if self.sketch.events else None
+        write_page(path, "split", name, matrix=matrix, symbols=self.model.symbols, **self._values())
 
     def cell(self) -> str:
         return render("split_cell.html", **self._values())
@@ -51,9 +50,11 @@ class SplitReport:
             "noun": "template" if self.summary["templated"] else "symbol",
             "terms": EVIDENCE,
             "lanes": self.draw,
+            "lane": "workflow" if self.sketch.by_workflow else "source",
+            "lane_color": lambda number: LANE_COLORS[min(number, OTHERS)],
             "most_workflows": _WORKFLOWS,
             "sources": [
-                (source, LANE_COLORS[min(number, OTHERS)], self._main_steps(number))
+                (source, self._main_steps(number))
                 for number, source in enumerate(self.summary["sources"][:_SOURCES])
             ],
         }
