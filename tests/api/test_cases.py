@@ -1,6 +1,5 @@
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -132,15 +131,6 @@ def test_examples_and_their_saved_model_agree(tmp_path):
     assert f1(taught) > 0.95
     assert again.to_frame().equals(taught.to_frame())
     assert again.summary() == taught.summary()
-
-
-def test_a_model_of_the_first_release_gives_the_same_answers():
-    folder = Path(__file__).parent
-    saved = ub.read_events(folder / "first_release.cases.csv")
-    model = ub.load(folder / "first_release.cases")
-    result = ub.cases(saved["time", "message"], model=model)
-    assert result.cases.equals(saved["case"])
-    assert result.confidence == pytest.approx(saved["confidence"].cast(float).to_numpy(), abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 def test_the_summary_shows_the_trial(capsys):
     assert run(["cases", EXAMPLE]) == 0
     text = capsys.readouterr().out
-    assert all(part in text for part in ("(recovered)", "best simple rule", "add -o FILE"))
+    assert all(part in text for part in ("Recovered, with", "best simple rule", "add -o FILE"))
 
 
 def test_gives_what_python_gives(capsys):
@@ -86,6 +86,14 @@ def test_xes_gets_the_standard_keys_and_fills_in_like_any_table():
     }
     assert run(["cases", "in.csv", "--examples", "out.xes", "-o", "again.csv"]) == 0
     assert ub.read_events("again.csv")["case"][-3:].to_list() == ["3", "unbraid-1", "unbraid-1"]
+
+
+def test_a_placeholder_is_an_id_until_it_is_named(capsys):
+    ub.read_events(EXAMPLE).fill_null("-").write_csv("dashes.csv")
+    assert run(["cases", "dashes.csv", "--quiet"]) == 0
+    assert "pass --missing=-" in capsys.readouterr().err
+    assert run(["cases", "dashes.csv", "--missing", "-", "-o", "out.csv"]) == 0
+    assert ub.read_events("out.csv")["case"].equals(ub.cases(EXAMPLE).cases)
 
 
 def test_json_records_keep_their_own_text():

@@ -8,6 +8,7 @@ import pytest
 import unbraid as ub
 from unbraid.io.formats import open_table
 from unbraid.io.writers import output_format
+from unbraid.io.xes import reader
 from unbraid.io.xes.writer import CASE, write_xes
 
 SAMPLE = """<?xml version="1.0" encoding="{encoding}"?>
@@ -56,12 +57,21 @@ def test_reads_every_attribute(tmp_path, name, encoding):
         ("<html/>", "not XES"),
         ("<log>" + "<trace>" * 50, "nest over 32"),
         ("<log><event>" + '<int key="a" value="1"/>' * 2000, "over 1,000 keys"),
+        (f'<log><event><int key="{"a" * 2000}"/>', "key is over 1,000"),
+        (f'<log><trace><id key="a" value="{"a" * 9000}"/>' + "<event/>" * 40_000, "swell"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_refuses(tmp_path, text, complaint):
     (tmp_path / "a.xes").write_text(text)
     with pytest.raises(ub.InputError, match=complaint):
+        ub.read_events(tmp_path / "a.xes")
+
+
+def test_an_endless_tag_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "MAX_TAG_BYTES", 1 << 20)
+    (tmp_path / "a.xes").write_text('<log><event><string key="a" value="' + "a" * (4 << 20))
+    with pytest.raises(ub.LimitError, match="tag is over 1 MB"):
         ub.read_events(tmp_path / "a.xes")
 
 

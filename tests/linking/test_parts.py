@@ -7,7 +7,7 @@ import pytest
 import unbraid as ub
 from tests.naive import linking as naive
 from unbraid.core.arrays import offsets_of
-from unbraid.linking import context
+from unbraid.linking import candidates, context
 from unbraid.linking.beliefs import balance, blank_beliefs
 from unbraid.linking.candidates import Pairs, Search, find_candidates
 from unbraid.linking.chains import cases_of, choose_links
@@ -110,7 +110,8 @@ def test_an_event_remembers_its_chain(seed):
 
 
 @seeds
-def test_candidates_are_the_latest_events_overall_and_per_value(seed):
+def test_candidates_are_the_latest_events_overall_and_per_value(seed, monkeypatch):
+    monkeypatch.setattr(candidates, "_EVENTS_PER_CALL", 7)
     log = random_log(np.random.default_rng(seed)).without_cases()
     numbers, everyone, follows = (
         log.values.numbers,
@@ -118,7 +119,7 @@ def test_candidates_are_the_latest_events_overall_and_per_value(seed):
         np.ones((3, 3), np.bool_),
     )
     search = Search(Pairs.none(40), everyone, everyone, log.codes, follows, numbers, numbers, 3, 2)
-    pairs = find_candidates(search, rules_of(log), len(log.values.fields))
+    pairs = find_candidates(search, rules_of(log), len(log.values.fields), workers=2)
     for event in range(40):
         wanted = set(range(event)[-3:])
         for value in numbers[event][numbers[event] >= 0]:

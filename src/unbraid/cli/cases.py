@@ -35,6 +35,9 @@ def cases(
     *,
     case: Annotated[str | None, Parameter(group=_KNOWING, metavar="COLUMN")] = None,
     case_pattern: Annotated[str | None, Parameter(group=_KNOWING, metavar="REGEX")] = None,
+    missing: Annotated[
+        str | None, Parameter(group=_KNOWING, metavar="TEXT", allow_leading_hyphen=True)
+    ] = None,
     examples: Annotated[Path | None, Parameter(group=_KNOWING)] = None,
     model: Annotated[Path | None, Parameter(group=_KNOWING)] = None,
     start: _Events = (),
@@ -56,6 +59,7 @@ def cases(
     Args:
         case: The column of ids, empty where they are missing.
         case_pattern: Instead, find the ids in the messages, as in 'req=(\\w+)'.
+        missing: What the log writes where it has no id, such as - or NULL.
         examples: Learn from this log, which has ids, instead.
         model: Use a saved model instead of learning.
         start: Events that always start a case: symbols, or text in their messages.
@@ -68,9 +72,9 @@ def cases(
     """
     from unbraid.api.linking.cases import cases as find_cases
     from unbraid.api.linking.summary import finding, warning
+    from unbraid.api.listener import Listener
     from unbraid.api.load import load
     from unbraid.api.reports import check_report
-    from unbraid.api.sessions.reading import Listener
     from unbraid.io.extensions import table_format
     from unbraid.io.output_file import check_outputs
     from unbraid.io.writers import output_format
@@ -84,6 +88,7 @@ def cases(
             input,
             case=case,
             case_pattern=case_pattern,
+            missing=missing,
             examples=examples,
             model=load(model, "cases") if model else None,
             start=start,

@@ -46,15 +46,21 @@ def blank_beliefs(pairs: Pairs) -> Beliefs:
 
 def unlinked_chances(pairs: Pairs, chances: Floats) -> Floats:
     """The probability that each event follows none of its candidates."""
-    return np.maximum(1 - np.bincount(pairs.later(), chances, len(pairs.offsets) - 1), 0.0)
+    linked, has_any = np.zeros(len(pairs.offsets) - 1), np.diff(pairs.offsets) > 0
+    linked[has_any] = np.add.reduceat(chances, pairs.offsets[:-1][has_any])
+    return np.maximum(1 - linked, 0.0)
+
+
+def balance(pairs: Pairs, beliefs: Beliefs, sweeps: int) -> None:
+    for sweep in range(sweeps):
+        _sweep(pairs, beliefs, sweep % 2 == 1)
 
 
 @kernel
-def balance(pairs: Pairs, beliefs: Beliefs, sweeps: int) -> None:
+def _sweep(pairs: Pairs, beliefs: Beliefs, backward: bool) -> None:
     events = len(beliefs.demand)
-    for sweep in range(sweeps):
-        for turn in range(events):
-            update(pairs, beliefs, events - 1 - turn if sweep % 2 else turn)
+    for turn in range(events):
+        update(pairs, beliefs, events - 1 - turn if backward else turn)
 
 
 @inlined

@@ -8,7 +8,8 @@ import numpy as np
 
 from unbraid.core.arrays import Bools, Codes, Ints, offsets_of
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel
+from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.workers import chunks, ordered_map
 from unbraid.linking.log import NONE
 from unbraid.linking.rules import Rules, allows
 
@@ -17,6 +18,7 @@ _PATIENCE = 16
 # The nearest events are candidates even if their type was never seen to come before.
 _NEAREST = 2
 _EVENTS_PER_CALL = 1 << 13
+_TYPE_BITS = 16
 
 
 class Pairs(NamedTuple):
@@ -63,85 +65,98 @@ class Search(NamedTuple):
 
 
 class _Lists(NamedTuple):
-    """Linked lists of tails, newest first: one for each value, and a last one of all tails.
+    """The tails that hold value `v` are `entries[starts[v]:starts[v + 1]]`, oldest first.
 
-    An entry is an event times the width of `older`, plus a slot.
+    A last list has all tails. An entry is an event, and in its lowest bits the event's type.
     """
 
-    newest: Ints
-    older: Ints
-    taken_by: Codes
+    entries: Ints
+    starts: Ints
 
 
-def find_candidates(search: Search, rules: Rules, value_count: int) -> Pairs:
-    events = len(search.types)
-    lists = _Lists(
-        np.full(value_count + 1, NONE),
-        np.empty((events, search.past.shape[1] + 1), np.int64),
-        np.full(events, NONE, np.int32),
-    )
+def find_candidates(
+    search: Search, rules: Rules, value_count: int, workers: int | None = 1
+) -> Pairs:
+    lists = _lists_of(search, value_count)
     most = 1 + search.recent + search.sharing * search.future.shape[1]
-    counts, parts = np.empty(events, np.int64), [np.empty(0, np.int32)]
-    for start in range(0, events, _EVENTS_PER_CALL):
-        stop = min(start + _EVENTS_PER_CALL, events)
-        kept = search.kept.offsets[stop] - search.kept.offsets[start]
-        found = np.empty(kept + most * (stop - start), np.int32)
-        parts.append(found[: _collect(search, rules, lists, start, stop, found, counts)].copy())
-    return Pairs(np.concatenate(parts), offsets_of(counts))
+    counts = np.empty(len(search.types), np.int64)
+
+    def collect(part: slice) -> Codes:
+        kept = search.kept.offsets[part.stop] - search.kept.offsets[part.start]
+        found = np.empty(kept + most * (part.stop - part.start), np.int32)
+        return found[: _collect(search, rules, lists, part.start, part.stop, found, counts)].copy()
+
+    parts = ordered_map(collect, chunks(len(counts), _EVENTS_PER_CALL), workers)
+    return Pairs(np.concatenate([np.empty(0, np.int32), *parts]), offsets_of(counts))
+
+
+def _lists_of(search: Search, value_count: int) -> _Lists:
+    """A counting sort: one pass for the lists' lengths, and one to fill them."""
+    ends = np.zeros(value_count + 1, np.int64)
+    _enter(search, ends, np.empty(0, np.int64))
+    starts = offsets_of(ends)
+    entries = np.empty(starts[-1], np.int64)
+    _enter(search, starts[:-1].copy(), entries)
+    return _Lists(entries, starts)
+
+
+@kernel
+def _enter(search: Search, ends: Ints, entries: Ints) -> None:
+    for event in range(len(search.types)):
+        for slot in range(search.past.shape[1] + 1 if search.tails[event] else 0):
+            value = search.past[event, slot - 1] if slot else len(ends) - 1
+            if value != NONE:
+                if len(entries):
+                    entries[ends[value]] = event << _TYPE_BITS | search.types[event]
+                ends[value] += 1
 
 
 @kernel
 def _collect(
     search: Search, rules: Rules, lists: _Lists, start: int, stop: int, found: Codes, counts: Ints
 ) -> int:
-    count, everyone, width = 0, len(lists.newest) - 1, lists.older.shape[1]
+    count, everyone = 0, len(lists.starts) - 2
     for event in range(start, stop):
         first = count
         if rules.previous[event] != NONE:
-            count = _take(lists, rules.previous[event], event, found, count)
+            count = _take(rules.previous[event], found, first, count)
         for pair in range(search.kept.offsets[event], search.kept.offsets[event + 1]):
-            count = _take(lists, search.kept.earlier[pair], event, found, count)
+            count = _take(search.kept.earlier[pair], found, first, count)
         for slot in range(search.future.shape[1] + 1 if search.heads[event] else 0):
             value = search.future[event, slot - 1] if slot else everyone
-            if value != NONE:
-                wanted = search.sharing if slot else search.recent
-                count = _walk(search, rules, lists, value, wanted, event, found, count)
+            if value == NONE:
+                continue
+            wanted, end = search.sharing if slot else search.recent, _end(lists, value, event)
+            for seen in range(min(_PATIENCE * wanted, end - lists.starts[value])):
+                entry = lists.entries[unsigned(end - 1 - seen)]
+                tail, kind = entry >> _TYPE_BITS, unsigned(entry & (1 << _TYPE_BITS) - 1)
+                fits = seen < _NEAREST or search.follows[kind, unsigned(search.types[event])]
+                if fits and allows(rules, tail, event):
+                    count, wanted = _take(tail, found, first, count), wanted - 1
+                    if not wanted:
+                        break
         counts[event] = count - first
-        for slot in range(width if search.tails[event] else 0):
-            value = search.past[event, slot - 1] if slot else everyone
-            if value != NONE:
-                lists.older[event, slot] = lists.newest[value]
-                lists.newest[value] = event * width + slot
     return count
 
 
 @inlined
-def _walk(
-    search: Search,
-    rules: Rules,
-    lists: _Lists,
-    value: int,
-    wanted: int,
-    event: int,
-    found: Codes,
-    count: int,
-) -> int:
-    entry, width, taken = lists.newest[value], lists.older.shape[1], 0
-    for seen in range(_PATIENCE * wanted):
-        if entry == NONE or taken == wanted:
-            break
-        tail = entry // width
-        fits = seen < _NEAREST or search.follows[search.types[tail], search.types[event]]
-        if fits and allows(rules, tail, event):
-            count = _take(lists, tail, event, found, count)
-            taken += 1
-        entry = lists.older[tail, entry - tail * width]
-    return count
+def _end(lists: _Lists, value: int, event: int) -> int:
+    """Where the tails before an event end, in a value's list."""
+    low, size = lists.starts[value], lists.starts[value + 1] - lists.starts[value]
+    while size:
+        half = size >> 1
+        is_before = lists.entries[unsigned(low + half)] < event << _TYPE_BITS
+        low, size = (low + half + 1, size - half - 1) if is_before else (low, half)
+    return int(low)
 
 
 @inlined
-def _take(lists: _Lists, earlier: int, event: int, found: Codes, count: int) -> int:
-    if lists.taken_by[earlier] == event:
+def _take(earlier: int, found: Codes, first: int, count: int) -> int:
+    """Add a candidate to `found[first:count]` unless it is there."""
+    is_there = False
+    for place in range(unsigned(first), unsigned(count)):
+        is_there |= found[place] == np.int32(earlier)
+    if is_there:
         return count
-    lists.taken_by[earlier], found[count] = event, earlier
+    found[count] = earlier
     return count + 1

@@ -16,7 +16,7 @@ from unbraid.core.progress import Progress, silent
 from unbraid.linking.candidates import Pairs
 from unbraid.linking.crowding import with_crowds
 from unbraid.linking.event_types import MAX_TYPES, RARE, EventTypes
-from unbraid.linking.features import TABLE_BITS, VERSION
+from unbraid.linking.facts import TABLE_BITS, VERSION
 from unbraid.linking.links import Links, links_of
 from unbraid.linking.log import NONE, CaseLog
 from unbraid.linking.rounds import REACHES, Round
@@ -61,38 +61,31 @@ class Linker:
         visits = min(-(-_VISITS // len(told)), _MOST_VISITS)
         truth = np.where(log.known, predecessors(log.cases), np.int32(UNTOLD))
         log = log.without_cases()
-        types, tables, current = known.of(log), list[Table](), None
+        types, tables = known.of(log), list[Table]()
+        current = Round(log, types, known.follows, effort.workers)
         for number in range(len(REACHES)):
             effort.progress("Learning", number, len(REACHES))
-            current = Round(log, types, known.follows, current)
             table = tables[-1].copy() if tables else blank_table()
             if tables:
                 _apply(table, current, effort)
+                current.advance()
+                _apply(table, current, effort)
             for _ in range(visits):
                 disguised = np.where(random.random(len(log)) < _DISGUISED, np.int32(RARE), types)
-                scene = current.scene._replace(types=disguised)
-                visit(
-                    scene,
-                    current.pairs,
-                    current.beliefs,
-                    table,
-                    random.permutation(len(log)),
-                    truth,
-                )
+                scene, order = current.scene._replace(types=disguised), random.permutation(len(log))
+                visit(scene, current.pairs, current.beliefs, table, order, truth)
             tables.append(table)
-            if number + 1 < len(REACHES):
-                _apply(table, current, effort)
-        assert current is not None
         return cls(known, tables, _truly_starts(current.pairs, truth, types, len(known.follows)))
 
     def link(self, log: CaseLog, least: float, effort: Effort) -> Links:
         """Give every event a case, by links whose chance is `least` or more."""
-        types, current = self.types.of(log), None
+        types = self.types.of(log)
+        current = Round(log, types, self.types.follows, effort.workers)
         for number, table in enumerate(self.tables):
             effort.progress("Linking", number, len(self.tables))
-            current = Round(log, types, self.types.follows, current)
+            if number:
+                current.advance()
             _apply(table, current, effort)
-        assert current is not None
         return links_of(log, current, least, self.truly_starts[types])
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:

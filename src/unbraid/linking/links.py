@@ -35,8 +35,9 @@ class Links:
 
 def links_of(log: CaseLog, last: Round, least: float, truly_starts: Floats | float = 1.0) -> Links:
     """`truly_starts`: how likely each event is a start, if none of its candidates precedes it."""
-    pairs, chances, later = last.pairs, last.beliefs.chances, last.pairs.later()
-    starts = np.where(log.opens, 1.0, unlinked_chances(pairs, chances) * truly_starts)
+    unlinked = unlinked_chances(last.pairs, last.beliefs.chances)
+    pairs, chances = last.possible_links()
+    later, starts = pairs.later(), np.where(log.opens, 1.0, unlinked * truly_starts)
     starts[last.rules.previous != NONE] = 0
     eligible = np.where(chances > starts[later], chances, -1.0)  # Starting anew is a choice too.
     cases = cases_of(choose_links(pairs, eligible, last.rules, least), log.cases)

@@ -6,8 +6,9 @@ import numpy as np
 
 from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel
+from unbraid.core.kernels import kernel, unsigned
 from unbraid.linking.candidates import Pairs
+from unbraid.linking.facts import binary_digits
 
 # The columns of the table of lines, which holds all events sorted by state and then by time.
 _FRONT, _OWN, _BACK = range(3)
@@ -22,15 +23,16 @@ def places_in_line(states: Ints, pairs: Pairs, likely: Pairs, chances: Floats) -
     stays sharp even while it is unclear who took which turn.
     """
     order = np.argsort(states, kind="stable")
-    lines = np.empty((len(states), 3), np.int64)
+    lines = np.empty((len(states), 3), np.int32)
     lines[order, _OWN] = np.arange(len(states))
-    lines[:, _FRONT] = np.searchsorted(states[order], states)
-    lines[:, _BACK] = np.searchsorted(states[order], states, "right")
+    edges = np.flatnonzero(np.diff(states[order], prepend=-1, append=-1))
+    lines[order, _FRONT] = np.repeat(edges[:-1], np.diff(edges))
+    lines[order, _BACK] = np.repeat(edges[1:], np.diff(edges))
     waiting = np.bincount(likely.earlier, chances, len(states)).astype(np.float64)
     tickets = np.concatenate([[0.0], np.cumsum(waiting[order])])
     places = np.empty(len(pairs.earlier), np.int32)
-    tree, serving = np.zeros(len(states) + 1), tickets.copy()
-    _count(pairs, likely, chances, lines, waiting, tickets, serving, tree, places)
+    (tree, queued), serving = np.zeros((2, len(states))), tickets.copy()
+    _count(pairs, likely, chances, lines, waiting, tickets, serving, tree, queued, places)
     return places
 
 
@@ -39,49 +41,51 @@ def _count(
     pairs: Pairs,
     likely: Pairs,
     chances: Floats,
-    lines: Ints,
+    lines: Codes,
     waiting: Floats,
     tickets: Floats,
     serving: Floats,
     tree: Floats,
+    queued: Floats,
     places: Codes,
 ) -> None:
+    """A line's part of `tree` is a Fenwick tree of who waits; `queued[front]` is its sum."""
     for event in range(len(waiting)):
         for pair in range(pairs.offsets[event], pairs.offsets[event + 1]):
             earlier = pairs.earlier[pair]
-            front, own, back = lines[earlier, _FRONT], lines[earlier, _OWN], lines[earlier, _BACK]
-            ahead = _sum_below(tree, own)
-            older = ahead - _sum_below(tree, front)
-            newer = _sum_below(tree, back) - ahead - waiting[earlier]
+            front, own = lines[earlier, _FRONT], lines[earlier, _OWN]
+            older = _sum_below(tree, front, own)
+            newer = queued[front] - older - waiting[earlier]
             early = tickets[own] - serving[front]
             turn = 2 * _size_class(abs(early)) + (early < -0.1)
             places[pair] = turn << 16 | _size_class(older) << 8 | _size_class(newer)
         for pair in range(likely.offsets[event], likely.offsets[event + 1]):
             earlier = likely.earlier[pair]
-            _add(tree, lines[earlier, _OWN], -chances[pair])
+            _add(tree, queued, lines, earlier, -chances[pair])
             waiting[earlier] -= chances[pair]
             serving[lines[earlier, _FRONT]] += chances[pair]
-        _add(tree, lines[event, _OWN], waiting[event])
+        _add(tree, queued, lines, event, waiting[event])
 
 
 @inlined
 def _size_class(count: float) -> int:
-    return int(2 * np.log2(1 + 4 * max(count, 0.0)))
+    return binary_digits((1 + 4 * max(count, 0.0)) ** 2) - 1
 
 
 @inlined
-def _add(tree: Floats, place: int, amount: float) -> None:
-    """`tree` is a Fenwick tree."""
-    place += 1
-    while place < len(tree):
-        tree[place] += amount
+def _add(tree: Floats, queued: Floats, lines: Codes, event: int, amount: float) -> None:
+    front = lines[event, _FRONT]
+    place = lines[event, _OWN] - front + 1
+    queued[front] += amount
+    while front + place <= lines[event, _BACK]:
+        tree[unsigned(front + place - 1)] += amount
         place += place & -place
 
 
 @inlined
-def _sum_below(tree: Floats, place: int) -> float:
-    total = 0.0
+def _sum_below(tree: Floats, front: int, own: int) -> float:
+    total, place = 0.0, own - front
     while place:
-        total += tree[place]
+        total += tree[unsigned(front + place - 1)]
         place &= place - 1
     return total

@@ -10,10 +10,10 @@ from unbraid.linking.beliefs import Beliefs, balance, blank_beliefs
 from unbraid.linking.candidates import Pairs, Search, find_candidates
 from unbraid.linking.chains import choose_links
 from unbraid.linking.context import ANCHOR, side_of
-from unbraid.linking.features import Scene, turns_and_crowds
 from unbraid.linking.log import NONE, CaseLog
 from unbraid.linking.queues import places_in_line
 from unbraid.linking.rules import Rules, anchors_allow, loose_ends, rules_of, successors
+from unbraid.linking.scene import Scene, turns_and_crowds
 
 # For each round: how many recent events, and how many per shared value, an event chooses from.
 REACHES = ((16, 4), (32, 6), (32, 6), (32, 6))
@@ -27,44 +27,45 @@ _CUT_SHORT, _AGAINST_GUESS = 0.03, 0.1
 
 
 class Round:
-    """The candidate links of one round, and all that is needed to weigh them."""
+    """The candidate links of the current round, and all that is needed to weigh them."""
 
-    def __init__(
-        self, log: CaseLog, types: Codes, follows: Bools, last: Round | None = None
-    ) -> None:
-        self.number: int = last.number + 1 if last else 0
-        self.rules: Rules = last.rules if last else rules_of(log)
-        values, anchors = log.values, self.rules.anchors
-        heads, tails = loose_ends(log, self.rules)
-        before = np.full(len(log), NONE, np.int32)
-        kept, chances = Pairs.none(len(log)), np.empty(0)
-        if last:
-            is_possible = last.beliefs.chances > _POSSIBLE
-            kept, chances = last.pairs.where(is_possible), last.beliefs.chances[is_possible]
-            before = choose_links(kept, chances, self.rules, _LIKELY)
-            heads[kept.later()[chances > _SURE]] = tails[kept.earlier[chances > _SURE]] = False
-        past = side_of(before, types, values, anchors, 1)
-        future = side_of(successors(before), types, values, anchors, -1)
-        reach = REACHES[self.number]
+    pairs: Pairs
+    beliefs: Beliefs
+    scene: Scene
+
+    def __init__(self, log: CaseLog, types: Codes, follows: Bools, workers: int | None = 1) -> None:
+        self._log, self._types, self._follows, self._workers = log, types, follows, workers
+        self._number, self._usage, self.rules = 0, turns_and_crowds(log.values), rules_of(log)
+        self._begin(Pairs.none(len(log)), np.empty(0))
+
+    def advance(self) -> None:
+        """Go on to the next round, once this one is settled."""
+        kept, chances = self.possible_links()
+        del self.pairs, self.beliefs, self.scene  # The next round needs their memory.
+        self._number += 1
+        self._begin(kept, chances)
+
+    def possible_links(self) -> tuple[Pairs, Floats]:
+        is_kept = self.beliefs.chances > _POSSIBLE
+        return self.pairs.where(is_kept), self.beliefs.chances[is_kept]
+
+    def _begin(self, kept: Pairs, chances: Floats) -> None:
+        types, values, rules = self._types, self._log.values, self.rules
+        heads, tails = loose_ends(self._log, rules)
+        heads[kept.later()[chances > _SURE]] = tails[kept.earlier[chances > _SURE]] = False
+        before = choose_links(kept, chances, rules, _LIKELY)
+        past = side_of(before, types, values, rules.anchors, 1)
+        future = side_of(successors(before), types, values, rules.anchors, -1)
+        reach, follows = REACHES[self._number], self._follows
         search = Search(kept, heads, tails, types, follows, past.values, future.values, *reach)
-        self.pairs: Pairs = find_candidates(search, self.rules, len(values.fields))
-        self.beliefs: Beliefs = blank_beliefs(self.pairs)
+        self.pairs = find_candidates(search, rules, len(values.fields), self._workers)
         places = np.empty(0, np.int32)
-        if last:
+        if self._number:
             states = types.astype(np.int64) << 16 | np.where(before == NONE, 0, types[before] + 1)
             places = places_in_line(states, self.pairs, kept, chances)
-        usage = (last.scene.turns, last.scene.crowds) if last else turns_and_crowds(values)
-        self.scene: Scene = Scene(
-            types,
-            log.times,
-            values.fields,
-            values.names,
-            values.columns,
-            *usage,
-            past,
-            future,
-            places,
-        )
+        about_values = values.fields, values.names, values.columns, *self._usage
+        self.scene = Scene(types, self._log.times, *about_values, past, future, places)
+        self.beliefs = blank_beliefs(self.pairs)
 
     def settle(self) -> None:
         """Once the pairs are weighed, heed the known cases and let the links compete."""

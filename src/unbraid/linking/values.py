@@ -25,6 +25,7 @@ _KINDS = {
 }
 # What is learned about one particular cell needs it to occur this often.
 _NAMED_COUNT = 5
+_MESSAGES_AT_ONCE = 1 << 16
 
 
 def gather_values(columns: Sequence[pl.Series], parts: pl.DataFrame | None, events: int) -> Values:
@@ -43,9 +44,8 @@ def gather_values(columns: Sequence[pl.Series], parts: pl.DataFrame | None, even
         names += checksums.tolist()
     if parts is not None and slots:
         ranks, distinct = numbered(parts["word"])
-        numbers[parts["row"].to_numpy(), len(columns) + parts["slot"].to_numpy()] = ranks + len(
-            fields
-        )
+        places = parts["row"].to_numpy(), len(columns) + parts["slot"].to_numpy()
+        numbers[places] = ranks + len(fields)
         fits = np.array([distinct.str.contains(kind).to_numpy() for kind in _KINDS.values()])
         fields += (len(columns) + fits.argmax(axis=0)).tolist()
         names += [0] * len(distinct)
@@ -65,15 +65,19 @@ def numbered(column: pl.Series) -> tuple[Codes, pl.Series]:
 def message_parts(messages: pl.Series, codes: Codes, templates: Sequence[str]) -> pl.DataFrame:
     """The words of each message that its template lacks, as `row`, `slot` and `word`."""
     fixed = _words(pl.Series(templates, dtype=pl.String)).rename({"row": "code"})
-    words = _words(messages)
-    words = words.with_columns(code=pl.Series(codes).gather(words["row"]))
-    varying = words.join(fixed, on=["code", "word"], how="anti", maintain_order="left")
-    return varying.select("row", "word", slot=pl.int_range(pl.len()).over("row")).filter(
-        pl.col("slot") < MAX_MESSAGE_VALUES
-    )
+    parts = []
+    for start in range(0, max(len(messages), 1), _MESSAGES_AT_ONCE):
+        words = _words(messages.slice(start, _MESSAGES_AT_ONCE)).with_columns(pl.col("row") + start)
+        words = words.with_columns(code=codes[words["row"].to_numpy()])
+        varying = words.join(fixed, on=["code", "word"], how="anti", maintain_order="left")
+        varying = varying.select("row", "word").unique(maintain_order=True)
+        rows = varying["row"].to_numpy()
+        slots = (np.arange(len(rows)) - np.searchsorted(rows, rows)).astype(np.int32)
+        parts.append(varying.with_columns(slot=slots).filter(slots < MAX_MESSAGE_VALUES))
+    return pl.concat(parts)
 
 
 def _words(texts: pl.Series) -> pl.DataFrame:
-    words = texts.str.extract_all(_WORD).list.unique(maintain_order=True)
+    words = texts.str.extract_all(_WORD)
     rows = pl.DataFrame({"row": np.arange(len(texts), dtype=np.int32), "word": words})
     return rows.explode("word", empty_as_null=False).drop_nulls()

@@ -18,15 +18,10 @@ from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.workers import chunks, ordered_map, worker_count
 from unbraid.linking.beliefs import Beliefs, update
 from unbraid.linking.candidates import Pairs
-from unbraid.linking.features import (
-    MAX_FACTS,
-    TABLE_BITS,
-    Scene,
-    Scratch,
-    describe,
-    mark,
-    scratch_for,
-)
+from unbraid.linking.facts import TABLE_BITS
+from unbraid.linking.features import MAX_FACTS, describe
+from unbraid.linking.scene import Scene
+from unbraid.linking.value_facts import Scratch, mark, scratch_for
 
 # A row per fact: its weight, and the sum of its squared gradients.
 Table: TypeAlias = NDArray[np.float32]
@@ -42,7 +37,8 @@ _SETTLED = 1e-3
 _HOPELESS = 1e-4
 # The first step that a weight takes. Larger ones fit rare facts sooner, and their noise too.
 _RATE = 0.1
-_EVENTS_PER_THREAD = 4096
+# A call has a scratch entry for every value of the log, so it takes no fewer events than needed.
+_FEWEST_EVENTS, _MOST_EVENTS = 1 << 12, 1 << 17
 
 
 def blank_table() -> Table:
@@ -56,15 +52,15 @@ def weigh(scene: Scene, pairs: Pairs, beliefs: Beliefs, table: Table, workers: i
         events = np.arange(part.start, part.stop)
         visit(scene, pairs, beliefs, table, events, np.empty(0, np.int32))
 
-    parts = max(min(worker_count(workers), len(scene.types) // _EVENTS_PER_THREAD), 1)
-    list(ordered_map(weigh_part, chunks(len(scene.types), len(scene.types) // parts + 1), parts))
+    size = min(max(len(scene.types) // (4 * worker_count(workers)), _FEWEST_EVENTS), _MOST_EVENTS)
+    list(ordered_map(weigh_part, chunks(len(scene.types), size), workers))
 
 
 def visit(
     scene: Scene, pairs: Pairs, beliefs: Beliefs, table: Table, events: Ints, truth: Codes
 ) -> None:
     """Weigh the links into `events` in turn, and move the table toward `truth`, if any."""
-    most = int(np.diff(pairs.offsets).max(initial=0))
+    most = int((pairs.offsets[events + 1] - pairs.offsets[events]).max(initial=0))
     facts, ends = np.empty(most * MAX_FACTS, np.int32), np.zeros(most + 1, np.int64)
     _visit(scene, scratch_for(scene), pairs, beliefs, table, events, truth, facts, ends)
 

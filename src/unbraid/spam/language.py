@@ -23,23 +23,17 @@ MAX_RUNS = 500_000
 _FEWEST_RUNS = 2000
 # A text much shorter than this says little.
 _FEW_BYTES = 50
-# After so many scores with no learning, working out every probability at once pays off.
-_SCORES_IN_A_ROW = 20
 _PREFIXES = ("ham_", "spam_")
 
 
 class Languages:
     def __init__(self) -> None:
         self._models = [ContextModel(ContextTrie(ORDER)) for _ in _PREFIXES]
-        self._scores_in_a_row = 0
 
     def score(self, texts: Sequence[bytes]) -> Floats:
         """The bits per byte that the spam model saves over the ham model."""
         if min(len(model.trie) for model in self._models) < _FEWEST_RUNS:
             return np.zeros(len(texts))
-        self._scores_in_a_row += 1
-        if self._scores_in_a_row == _SCORES_IN_A_ROW:
-            self.settle()
         coded = sequences_of(texts)
         ham, spam = (model.surprise(coded) for model in self._models)
         starts, lengths = coded.offsets[:-1], coded.lengths
@@ -60,7 +54,6 @@ class Languages:
                 model.learn(coded)
             else:
                 model.count(model.trie.match(coded)[1])
-        self._scores_in_a_row = 0
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         ham, spam = map(ContextModel.to_arrays, self._models, _PREFIXES)

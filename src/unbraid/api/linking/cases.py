@@ -13,7 +13,7 @@ from unbraid.api.events.reading import EventInput
 from unbraid.api.linking.model import CaseModel
 from unbraid.api.linking.reading import CaseInput, Hints, case_column
 from unbraid.api.linking.result import CasesResult
-from unbraid.api.sessions.reading import Listener
+from unbraid.api.listener import Listener
 from unbraid.core.errors import InputError, UsageError
 from unbraid.core.workers import worker_count
 from unbraid.linking.linker import Effort
@@ -29,6 +29,7 @@ def cases(
     *,
     case: str | None = None,
     case_pattern: str | None = None,
+    missing: str | None = None,
     examples: str | os.PathLike[str] | Any = None,
     model: CaseModel | None = None,
     start: Names = (),
@@ -53,6 +54,7 @@ def cases(
         case: The column of ids, empty where they are missing. Usual names are found without it.
         case_pattern: Instead, a regular expression that finds the id in a message: its first
             group, or all of it. The ids go in a new column.
+        missing: What the log writes where it has no id, such as `-`. An empty cell is always so.
         examples: Another log of this kind, with ids, to learn from instead.
         model: An earlier result's `model`, to use instead of learning.
         start: Events that always start a case: symbols, or text that their messages contain.
@@ -78,10 +80,8 @@ def cases(
     ('recovered', 0)
     """
     listener = listener or Listener()
-    hints, effort = (
-        Hints(*map(_names, (start, end, agree))),
-        Effort(seed, workers, listener.progress),
-    )
+    hints = Hints(*map(_names, (start, end, agree)))
+    effort = Effort(seed, workers, listener.progress)
     _check(effort, min_confidence, model, examples, _names(ignore))
     reading: dict[str, Any] = {"event": event, "message": message, "time": time}
     reading |= {"time_format": time_format, "encoding": encoding, "workers": workers}
@@ -95,11 +95,14 @@ def cases(
                     f"{column!r} exists; with --case-pattern, --case names a new column."
                 )
             column = None
-        return CaseInput.read(opened, column, case_pattern, workers, listener.progress)
+        input = CaseInput.read(opened, column, case_pattern, workers, listener.progress)
+        return input if missing is None else input.without_id(str(missing))
 
     input = read(data, format, needs_ids=not hints and model is None and examples is None)
     if not len(input.codes):
         return CasesResult(model, input, Recovery(input.known, np.empty(0)))
+    if suspect := input.likely_placeholder():
+        listener.warn(f"Taking {suspect!r} for an id; if it means none, pass --missing={suspect}.")
     teacher = input if examples is None else read(examples, None, needs_ids=True)
     hints = Hints(
         hints.start, hints.end, tuple(input.column(name, "agree") for name in hints.agree)

@@ -26,6 +26,12 @@ class CaseModel:
         columns: The other columns that it compares.
         messages: Whether its events are log messages.
         timed: Whether it uses times.
+
+    >>> import unbraid as ub
+    >>> model = ub.cases(ub.datasets.checkouts(200, seed=1), case="request").model
+    >>> live = ub.datasets.checkouts(20, at_once=1, seed=2).drop("request")
+    >>> ub.cases(live, model=model).cases.n_unique()
+    20
     """
 
     lesson: Lesson

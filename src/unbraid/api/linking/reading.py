@@ -28,6 +28,9 @@ from unbraid.metrics.links import predecessors
 
 MAX_EVENTS = 20_000_000
 
+_PLACEHOLDERS = ("-", "--", "?", "0", "-1", "na", "n/a", "nan", "none", "null", "nil", "unknown")
+_MANY_ROWS = 50
+
 # Parts of a log line's date and time would pass for values that neighbors share.
 _STAMP = r"^\W*\p{L}{3} +\d\d? |\d+[-/]\w+[-/]\d+T?|\d+(:\d\d)+([.,]\d+)?Z?"
 
@@ -96,6 +99,20 @@ class CaseInput:
         symbols = [str(symbol) for symbol in symbols_of(recording.vocabulary)]
         return cls(source, frame, case, codes, symbols, events.times, pattern)
 
+    def without_id(self, placeholder: str) -> CaseInput:
+        """With every id emptied that is this text."""
+        ids = self.frame[self.case]
+        emptied = pl.when(self._ids.ne_missing(placeholder.strip())).then(ids).alias(self.case)
+        return replace(self, frame=self.frame.with_columns(emptied))
+
+    def likely_placeholder(self) -> str | None:
+        """The id of the largest case, if logs often write that where they have none."""
+        sizes = np.bincount(self.known + 1, minlength=2)[1:]
+        if sizes.max() <= _MANY_ROWS:
+            return None
+        text: str = self._ids[int((self.known == sizes.argmax()).argmax())]
+        return text if text.lower() in _PLACEHOLDERS else None
+
     @property
     def has_messages(self) -> bool:
         return self.source.kind != "symbols"
@@ -113,10 +130,7 @@ class CaseInput:
     @cached_property
     def known(self) -> Codes:
         """The number of each row's case, or `NONE`."""
-        ids = self.frame[self.case]
-        if not _is_plain(ids):
-            raise InputError(f"The column {self.case!r} must hold text or numbers.")
-        return numbered(_cells(ids))[0]
+        return numbered(self._ids)[0]
 
     def useful_columns(self, ignore: Sequence[str], agree: Sequence[str]) -> list[str]:
         """The columns that may tell cases apart: those whose values known cases keep most."""
@@ -183,6 +197,12 @@ class CaseInput:
         if hints:
             found |= self._messages().str.contains_any(hints).fill_null(False).to_numpy()
         return found
+
+    @property
+    def _ids(self) -> pl.Series:
+        if not _is_plain(self.frame[self.case]):
+            raise InputError(f"The column {self.case!r} must hold text or numbers.")
+        return _cells(self.frame[self.case])
 
     @property
     def _has_lifecycle(self) -> bool:

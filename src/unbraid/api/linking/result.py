@@ -20,8 +20,8 @@ from unbraid.api.reports import check_report
 from unbraid.core.arrays import Codes, Floats
 from unbraid.io.columns import free_name
 from unbraid.io.extensions import table_format
-from unbraid.io.json_lines import JsonBlock
-from unbraid.io.json_members import appended, with_member
+from unbraid.io.json.editing import appended, with_member
+from unbraid.io.json.reader import JsonBlock
 from unbraid.io.output_file import writing
 from unbraid.io.writers import beside, write_table
 from unbraid.io.xes.writer import CASE, NAME, RESOURCE, TIME, write_xes
@@ -44,6 +44,11 @@ class CasesResult:
 
     Attributes:
         model: What was learned, or None if there were no events.
+
+    >>> import polars as pl, unbraid as ub
+    >>> log = pl.DataFrame({"event": ["open", "close"] * 4, "case": [1, 1, 2, 2, 3, 3, None, None]})
+    >>> ub.cases(log).cases.to_list()
+    [1, 1, 2, 2, 3, 3, 4, 4]
     """
 
     model: CaseModel | None
@@ -108,10 +113,8 @@ class CasesResult:
     def summary(self) -> dict[str, Any]:
         """What `unbraid cases --json` prints."""
         known, recovery = self._input.known, self._recovery
-        known_cases, trial = (
-            int(known.max(initial=NONE)) + 1,
-            self.model and self.model.lesson.trial,
-        )
+        known_cases = int(known.max(initial=NONE)) + 1
+        trial = self.model and self.model.lesson.trial
         filled, measured = self._numbers[known == NONE], None
         if trial:
             rule = {"field": trial.rule.field, "timeout_seconds": trial.rule.seconds}

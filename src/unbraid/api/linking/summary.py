@@ -21,7 +21,8 @@ def finding(summary: Mapping[str, Any]) -> str:
     )
     if summary["verdict"] == "unmeasured":
         return gave
-    return f"{gave} Estimated link F1: {summary['estimated_link_f1']:.2f} ({summary['verdict']})."
+    accuracy = f"an estimated accuracy of {summary['estimated_link_f1']:.2f}"
+    return f"{gave} {summary['verdict'].capitalize()}, with {accuracy}."
 
 
 def warning(summary: Mapping[str, Any]) -> str | None:

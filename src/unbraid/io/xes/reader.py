@@ -19,7 +19,10 @@ from unbraid.io.table import Block, Copier, Table
 from unbraid.io.tape import Tape
 from unbraid.io.xes.writer import CASE, NAME, TRACE_PREFIX, write_xes
 
-MAX_DEPTH, MAX_KEYS = 32, 1000
+MAX_DEPTH, MAX_KEYS, MAX_KEY_LENGTH, MAX_TAG_BYTES = 32, 1000, 1000, 1 << 24
+# Every event gets a cell for each key, and a copy of its trace's attributes. So a crafted chunk of
+# 1 MB could fill any memory.
+MAX_BYTES_PER_CHUNK, _CELL_BYTES = 1 << 28, 32
 
 _TYPES = {"int": pl.Int64, "float": pl.Float64, "boolean": pl.Boolean}
 
@@ -98,8 +101,9 @@ class _Reader:
         self.traces = 0
         self._file, self._rows = file, list[_Row]()
         self._trace: _Row = {}
-        # For each open element: the row that its attributes go to, and their prefix.
-        self._open: list[tuple[_Row | None, str]] = []
+        self._trace_bytes = self._rows_bytes = 0
+        # For each open element: its name, the row that its attributes go to, and their prefix.
+        self._open: list[tuple[str, _Row | None, str]] = []
         is_recoded = file.encoding.name != "utf-8"
         self._parser = expat.ParserCreate("utf-8" if is_recoded else None)
         self._parser.StartElementHandler = self._start
@@ -110,8 +114,13 @@ class _Reader:
         if not self._file.head.strip():
             return
         try:
+            fed = 0
             for chunk in self._file.chunks():
                 self._parser.Parse(chunk)
+                fed += len(chunk)
+                # Expat may put off reading a long tag until it holds twice as much.
+                if fed - self._parser.CurrentByteIndex > 2 * MAX_TAG_BYTES:
+                    raise self._past(f"a tag is over {MAX_TAG_BYTES >> 20} MB long; shorten it")
                 yield self._finished_rows()
             self._parser.Parse(b"", True)
             yield self._finished_rows()
@@ -126,16 +135,16 @@ class _Reader:
             raise InputError(f"{self._file.name}: {error}; pass --encoding.") from None
 
     def _finished_rows(self) -> list[_Row]:
-        rows, self._rows = self._rows, []
+        rows, self._rows, self._rows_bytes = self._rows, [], 0
         return rows
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         tag, depth = tag.rpartition(":")[2], len(self._open)
         if depth > MAX_DEPTH:
-            raise LimitError(f"{self._place()}: elements nest over {MAX_DEPTH} deep; flatten them.")
+            raise self._past(f"elements nest over {MAX_DEPTH} deep; flatten them")
         if not depth and tag != "log":
             raise InputError(f"{self._file.name} is XML but not XES: it has no <log> at its root.")
-        row, prefix = self._open[-1] if depth else (None, "")
+        _, row, prefix = self._open[-1] if depth else (tag, None, "")
         if tag == "event":
             if row is not None and CASE not in row:  # A trace without a name is still one case.
                 self._put(row, CASE, "string", f"trace-{self.traces}")
@@ -144,17 +153,23 @@ class _Reader:
             row, prefix, self.traces = self._trace, TRACE_PREFIX, self.traces + 1
         elif row is not None and "key" in attributes:
             key = prefix + attributes["key"]
+            if len(key) > MAX_KEY_LENGTH:
+                raise self._past(f"a key is over {MAX_KEY_LENGTH:,} characters long; shorten it")
             if "value" in attributes:
+                self._trace_bytes += len(attributes["value"]) if row is self._trace else 0
                 key = self._put(row, key, tag, attributes["value"])
             prefix = key + "/"
-        self._open.append((row, prefix))
+        self._open.append((tag, row, prefix))
 
-    def _end(self, tag: str) -> None:
-        row, _ = self._open.pop()
-        if tag.endswith("event") and row is not None:
+    def _end(self, _: str) -> None:
+        tag, row, _ = self._open.pop()
+        if tag == "event" and row is not None:
             self._rows.append(row | self._trace)
-        elif tag.endswith("trace"):
-            self._trace = {}
+            self._rows_bytes += self._trace_bytes + _CELL_BYTES * len(self.tags)
+            if self._rows_bytes > MAX_BYTES_PER_CHUNK:
+                raise self._past("as a table it would swell 250 times; drop some attributes")
+        elif tag == "trace":
+            self._trace, self._trace_bytes = {}, 0
 
     def _put(self, row: _Row, key: str, tag: str, value: str) -> str:
         plain, copies = key, 1
@@ -165,12 +180,15 @@ class _Reader:
             is_name = key in (NAME, CASE)
             self.tags[key] = "string" if is_name or key in self.tags else tag
             if len(self.tags) > MAX_KEYS:
-                raise LimitError(f"{self._place()}: there are over {MAX_KEYS:,} keys; drop some.")
+                raise self._past(f"there are over {MAX_KEYS:,} keys; drop some")
         return key
 
     def _refuse_doctype(self, *_: object) -> None:
         """Entities can only be declared there, so none is ever expanded or fetched."""
         raise InputError(f"{self._place()}: XES has no DOCTYPE, and it is unsafe; remove it.")
+
+    def _past(self, limit: str) -> LimitError:
+        return LimitError(f"{self._place()}: {limit}.")
 
     def _place(self) -> str:
         return f"{self._file.name}, line {self._parser.CurrentLineNumber}"
