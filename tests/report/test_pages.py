@@ -132,7 +132,7 @@ def test_main_transitions_are_the_models(tmp_path):
 
 def test_the_score_page_marks_the_odd_line(tmp_path):
     path = tmp_path / "page.html"
-    ub.score(EXAMPLES / "behavior/backups.log", pattern=r"job-\d+", report=path)
+    ub.score(EXAMPLES / "behavior/backups.log", session_pattern=r"job-\d+", report=path)
     assert "job-163 credentials rejected by the store, using the fallback key new 1192" in words(
         path
     )

@@ -14,6 +14,9 @@ from matplotlib.colors import to_hex
 
 import unbraid as ub
 from unbraid.report.colors import PALETTE
+from unbraid.report.lanes import LANE_COLORS
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +33,18 @@ def test_the_close_up_of_a_split_shows_its_events_in_their_sources_colors():
     first = int(close.get_xlabel().split()[1].replace(",", ""))
     colors = [to_hex(color) for color in close.collections[-1].get_facecolors()]
     assert colors == [PALETTE[source] for source in result.labels[first : first + 40]]
+
+
+def test_a_lone_source_shows_its_workflows():
+    result = ub.split(EXAMPLES / "app.log", sources=1)
+    whole, close = result.plot().axes
+    assert [label.get_text() for label in whole.get_yticklabels()[1:3]] == [
+        "workflow 0.0",
+        "workflow 0.1",
+    ]
+    first = int(close.get_xlabel().split()[1].replace(",", ""))
+    colors = [to_hex(color) for color in close.collections[-1].get_facecolors()]
+    assert colors == [LANE_COLORS[min(one, 8)] for one in result.workflows[first : first + 40]]
 
 
 def test_small_sources_share_a_lane_and_unknown_events_have_their_own():
@@ -50,7 +65,7 @@ def test_any_symbols_can_be_drawn_and_shown(symbols):
 
 
 def test_the_timeline_has_a_mark_for_each_event_of_its_cases():
-    result = ub.cases(Path(__file__).parents[2] / "examples" / "checkouts.csv")
+    result = ub.cases(EXAMPLES / "checkouts.csv")
     close = result.plot().axes[1]
     names = [label.get_text() for label in close.get_yticklabels()]
     marks = Counter(names[row] for line in close.lines for row in line.get_ydata())

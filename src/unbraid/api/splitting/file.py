@@ -148,7 +148,7 @@ class SplitJob:
                 self.warn(f"{block.place(int(strays[0]))} is the first that fits no known source.")
                 has_warned = True
             if sketch:
-                sketch.add(events, labels.sources)
+                sketch.add_labeled(events, labels, model.source_count)
             yield block, events.codes, labels
 
     def _write(

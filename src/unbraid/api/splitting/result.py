@@ -144,7 +144,7 @@ class SplitResult:
         labeled = self.model.engine.label(self._recording, workers=self._workers)
         for events, labels in zip(self._recording, labeled, strict=True):
             if sketch:
-                sketch.add(events, labels.sources)
+                sketch.add_labeled(events, labels, self.model.source_count)
             yield events.codes, labels
 
     @cached_property
