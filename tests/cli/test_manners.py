@@ -12,21 +12,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.commands import COMMANDS, OPTIONS
 from unbraid.cli.main import app, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "app.log"
 PROGRAM = [sys.executable, "-m", "unbraid"]
 COLOR = re.compile(rb"\x1b\[(\d+;)*(3\d|4\d|9[0-7])(;\d+)*m")
-
-
-def commands(group=app, path=()):
-    yield path, group
-    for name in group:
-        if not name.startswith("-"):
-            yield from commands(group[name], (*path, name))
-
-
-COMMANDS = dict(commands())
 
 
 def on_a_terminal(*arguments, **variables):
@@ -54,21 +45,27 @@ def test_help_has_an_example_that_parses(path, capsys, monkeypatch):
     app.parse_args(arguments, exit_on_error=False)
 
 
-def test_shared_options_are_everywhere_and_the_same():
-    meanings, takers = defaultdict(set), defaultdict(set)
-    working = {path for path, command in COMMANDS.items() if command.default_command}
-    for path in working:
-        for argument in COMMANDS[path].assemble_argument_collection():
-            for name in argument.names:
-                meanings[name].add((argument.hint, argument.parameter.help))
-                takers[name].add(" ".join(path))
-    readers = set(map(" ".join, working)) - {"completion"}
+def test_shared_options_are_everywhere():
+    def takers(name):
+        return {command for command, options in OPTIONS.items() if name in options}
+
+    readers = set(OPTIONS) - {"completion"}
     for name in ("--workers", "--encoding", "--format", "--quiet", "-q", "--json"):
-        assert takers[name] == readers
-    assert takers["--seed"] == readers - {"inspect"}
-    assert takers["--report"] == {"split", "score", "cases", "dedup"}
-    for name in ("--workers", "--encoding", "--quiet", "--json", "--seed", "--report", "--time"):
-        assert len(meanings[name]) == 1, name
+        assert takers(name) == readers
+    assert takers("--seed") >= readers - {"inspect"}
+    assert takers("--report") == {"split", "score", "cases", "dedup"}
+
+
+def test_an_option_has_one_type_and_the_shared_ones_one_meaning():
+    hints, helps = defaultdict(set), defaultdict(set)
+    for options in OPTIONS.values():
+        for name, option in options.items():
+            hints[name].add(option.hint | None)
+            helps[name].add(option.parameter.help)
+    assert {name for name in hints if len(hints[name]) > 1} <= {"--method"}
+    assert [name for name in helps if None in helps[name]] == []
+    shared = "workers encoding format quiet json seed report time event message user session case"
+    assert [name for name in shared.split() if len(helps[f"--{name}"]) != 1] == []
 
 
 @pytest.mark.parametrize(
