@@ -60,7 +60,7 @@ def surprise():
 
 
 def calibration():
-    table = ub.score(EXAMPLES / "behavior/backups.log", pattern=r"job-\d+").sort("score")
+    table = ub.score(EXAMPLES / "behavior/backups.log", session_pattern=r"job-\d+").sort("score")
     canvas, scores = Canvas(440), table["score"].to_numpy()
     rarity = -np.log10(table["p_value"].to_numpy())
     across = scale(np.floor(scores[0]), np.ceil(scores[-1]) + 1, 84, RIGHT)

@@ -1,7 +1,7 @@
 from . import datasets as datasets
 from . import metrics as metrics
 from .api.behavior.profiles import Profiles as Profiles
-from .api.behavior.profiles import score as score
+from .api.behavior.unlabeled import score as score
 from .api.duplicates.dedup import dedup as dedup
 from .api.events.table import read_events as read_events
 from .api.genes.finder import GeneFinder as GeneFinder

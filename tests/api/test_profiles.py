@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import unbraid as ub
-from unbraid.api.sessions.reading import Listener
+from unbraid.api.listener import Listener
 from unbraid.core.model_files import ModelFile
 
 METHODS = [{}, {"method": "tree", "max_order": 1}, {"method": "vote", "window": 4}]
@@ -166,13 +166,14 @@ def test_scoring_changes_nothing_and_workers_do_not_matter(users):
     assert users.score(new, workers=1).equals(users.score(new, workers=4))
 
 
-def test_drift_in_training_is_reported_and_can_be_allowed_for():
+def test_drift_in_training_is_allowed_for():
     training, said = [s for at in range(600) for s in typed(0, 1, at, [f"n{at // 30}"] * 9)], []
-    plain = ub.Profiles.learn(training, listener=Listener(warn=said.append))
-    assert "--drift" in said[0]
+    profiles = ub.Profiles.learn(training, listener=Listener(note=said.append))
+    assert "--adapt" in said[0]
     future = typed(0, 50, 1, ["n99"] * 9)
-    assert plain.score(future)["alarm"].mean() > 0.5
-    assert ub.Profiles.learn(training, drift=True).score(future)["alarm"].mean() < 0.1
+    assert profiles.score(future)["alarm"].mean() < 0.1
+    assert ub.Profiles.learn(training, drift=False).score(future)["alarm"].mean() > 0.5
+    assert (profiles.options.drift, ub.Profiles.learn(HISTORY).options.drift) == (True, False)
 
 
 def test_replays_are_named_but_routines_are_not():

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import unbraid as ub
-from unbraid.api.sessions.reading import Listener
+from unbraid.api.listener import Listener
 
 
 def sessions(events, *columns, **options):
@@ -49,7 +49,8 @@ def test_an_id_is_its_users_own_and_a_missing_user_is_the_sessions():
 
 def test_pandas_with_missing_ids_and_events():
     frame = pd.DataFrame({"session": [1, None, 1, 2, 2], "event": ["a", "b", "b", None, "a"]})
-    assert sessions(frame) == [(1, 2), (2, 1)]
+    with pytest.warns(UserWarning, match="Left out 2 of 5 rows"):
+        assert sessions(frame) == [(1, 2), (2, 1)]
 
 
 @pytest.mark.parametrize("gap", ["1m", "60", 60, "0.02 hours", timedelta(minutes=1)])
@@ -60,7 +61,8 @@ def test_a_gap_ends_each_users_session(gap):
 
 def test_new_year_is_no_gap(tmp_path):
     log = "Dec 31 23:59:59 web cron[1]: began\nJan  1 00:00:01 web cron[1]: ended\n"
-    assert sessions(written(tmp_path, "a.log", log), gap=3) == [(0, 2)]
+    log += "Jan  1 00:00:05 web cron[1]: began\n"
+    assert sessions(written(tmp_path, "a.log", log), gap=3) == [(0, 2), (1, 1)]
 
 
 def test_equal_times_keep_their_order():
@@ -77,7 +79,8 @@ def test_windows_within_a_session():
 @pytest.mark.parametrize(("pattern", "ids"), [(r"blk_\d+", ["blk_1", "blk_2"]), (r"k_(\d+)", "12")])
 def test_a_line_belongs_to_every_id_it_names(pattern, ids):
     messages = ["got blk_1 from blk_1", "delete blk_2 and blk_1", "idle for now"]
-    found = sessions(pl.DataFrame({"message": messages}), pattern=pattern)
+    with pytest.warns(UserWarning, match="Left out 1 of 3 rows"):
+        found = sessions(pl.DataFrame({"message": messages}), session_pattern=pattern)
     assert found == [(ids[0], 2), (ids[1], 1)]
 
 
@@ -137,7 +140,7 @@ def test_new_messages_are_named_quoted_and_can_be_learned(tmp_path):
     train = written(tmp_path, "a.log", job_log(range(50)))
     trace = "crashed \xff badly\n\tat Main.run(Main.java:1)"
     new = written(tmp_path, "b.log", (job_log([1]) + job_log([2], trace)).encode("latin-1"))
-    ub.Profiles.learn(train, pattern=r"job (\d+)").save(tmp_path / "m")
+    ub.Profiles.learn(train, session_pattern=r"job (\d+)").save(tmp_path / "m")
     first, second = ub.load(tmp_path / "m").score(new).to_dicts()
     assert (first["alarm"], second["alarm"], second["events"]) == (False, True, 3)
     assert "new event 'job <*> crashed" in second["reason"]
@@ -170,9 +173,9 @@ def test_templates_learned_by_adapting_travel_in_the_model(tmp_path):
         ({"gap": "soon"}, "such as 90s"),
         ({"gap": 5}, "needs times"),
         ({"length": 0}, "number of events"),
-        ({"pattern": "("}, "no regular expression"),
-        ({"pattern": "blk"}, "Every row"),
-        ({"pattern": "a", "session": "event"}, "not both"),
+        ({"session_pattern": "("}, "no regular expression"),
+        ({"session_pattern": "blk"}, "Every row"),
+        ({"session_pattern": "a", "session": "event"}, "not both"),
         ({"user": "login"}, "no column 'login'"),
     ],
 )

@@ -75,7 +75,7 @@ def test_votes_whether_learned_at_once_or_later(seed):
 def test_cutting(seed, gap, length):
     random = np.random.default_rng(seed)
     keys, times = random.integers(3, size=80), random.integers(-1, 6, 80).cumsum() * 10**6
-    cuts = cut(np.arange(80), keys, times, gap, length)
+    cuts = cut(np.arange(80, dtype=np.int32), keys.astype(np.int32), times, gap, length)
     found = [rows.tolist() for rows in np.split(cuts.rows, cuts.offsets[1:-1])]
     assert found == naive.cut(keys.tolist(), times, gap, length)
     for key in range(3):

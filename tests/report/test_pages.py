@@ -209,6 +209,7 @@ def test_a_page_never_replaces_data(command, name, cause, tmp_path, capsys):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a\nb\n"] * 2
 
 
+@pytest.mark.filterwarnings("ignore:Most of these events are new")
 def test_a_flood_of_long_alarms_makes_a_small_page(tmp_path):
     profiles = ub.Profiles.learn([["open", "close"]] * 100)
     sessions = [['"' * 2000 + str(at) for at in range(300)]] * 200

@@ -130,7 +130,7 @@ KINDS = {
     "profiles-tree": _profiles(method="tree"),
     "profiles-vote": _profiles(method="vote", window=3),
     "profiles-log": Kind(
-        lambda: ub.Profiles.learn(EXAMPLES / "behavior/backups.log", pattern=r"job-\d+"),
+        lambda: ub.Profiles.learn(EXAMPLES / "behavior/backups.log", session_pattern=r"job-\d+"),
         lambda model, at: columns(model.score(at / "backups.log"), "session", "score", "p_value"),
     ),
     "markov": _sequence_model(ub.MarkovModel),

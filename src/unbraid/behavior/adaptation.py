@@ -18,11 +18,12 @@ RECENT, MOST_DOUBTFUL = 10, 3
 # A profile keeps its training sessions, and the latest of those learned since: this many times as
 # many. Calm sessions would otherwise crowd out the rare routines, which the gate never admits.
 KEPT_RATIO, FEWEST_KEPT = 2, 200
-# Profiles are refreshed whenever one of them could have grown by this share.
-_REFRESH_SHARE = 0.02
+# Profiles are refreshed whenever a user's sessions so far have grown by the first share, or a full
+# profile could have turned over by the second. Sooner would follow little better, at great cost.
+_GROWTH, _TURNOVER = 0.02, 0.25
 
 
-def adapt(
+def adapted(
     detector: Detector, sessions: Sessions, false_alarms: float, progress: Progress = silent
 ) -> tuple[Verdicts, Detector, Ints]:
     """Score sessions in order, each by what was learned before it.
@@ -97,13 +98,16 @@ def _room(trained: int) -> int:
     return max(KEPT_RATIO * trained, FEWEST_KEPT)
 
 
+def _patience(trained: int, seen: int) -> int:
+    """How many of a user's sessions may be scored before their profile is refreshed."""
+    return max(1, int(min(_GROWTH * (trained + seen), _TURNOVER * (trained + _room(trained)))))
+
+
 def _rounds(users: Codes, sizes: Mapping[int, int]) -> Iterator[Ints]:
     """Cut a stream of sessions where profiles should be refreshed. `sizes` are theirs at first."""
     start, waiting, seen = 0, Counter[int](), Counter[int]()
     for row, user in enumerate(users.tolist()):
-        size = sizes.get(user, 0)
-        size += min(seen[user], _room(size))
-        if user in sizes and waiting[user] >= max(1, int(_REFRESH_SHARE * size)):
+        if user in sizes and waiting[user] >= _patience(sizes[user], seen[user]):
             yield np.arange(start, row)
             start = row
             waiting.clear()

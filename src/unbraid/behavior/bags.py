@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unbraid.behavior.sessions import run_starts
 from unbraid.core.arrays import Codes, Hashes, Ints
 from unbraid.core.kernels import kernel
 from unbraid.core.sequences import Sequences
@@ -49,8 +50,22 @@ class Bags:
         return np.add.reduceat(mixed, self.offsets[:-1])
 
 
+def distinct(items: Codes) -> Codes:
+    """Ascending."""
+    if len(items) <= items.max(initial=0):
+        items = np.sort(items)
+        return items[run_starts(items)]
+    is_there = np.zeros(items.max() + 1, np.bool_)
+    is_there[items] = True
+    return np.flatnonzero(is_there).astype(np.int32)
+
+
 def places_in(known: Codes, items: Codes) -> Ints:
     """Each item's place in a sorted array that is not empty, or its length if absent."""
+    if len(items) > known[-1]:  # A table is then quicker than searching.
+        table = np.full(known[-1] + 2, len(known))
+        table[known] = np.arange(len(known))
+        return table.take(items, mode="clip")
     places = np.searchsorted(known, items)
     return np.where(known.take(places, mode="clip") == items, places, len(known))
 

@@ -24,7 +24,7 @@ RARITY_RATIO, EXCESS_RATIO, EXCEPTION_WEIGHT = 4, 2, 3.0
 # Where users differ, who else behaves like this tells far more than how unusual it is.
 FOREIGNNESS_WEIGHT = 15.0
 
-_BATCH_EVENTS = 1 << 18
+_BATCH_EVENTS = 1 << 17
 
 
 class Combined(Method):
@@ -54,13 +54,13 @@ class Combined(Method):
         tasks = (
             (self.habits(user), rows[batch])
             for user, rows, sequences in sessions.by_user()
-            for batch in batches(sequences, _BATCH_EVENTS)
+            for batch in batches(sequences.lengths, _BATCH_EVENTS)
         )
         list(ordered_map(own, tasks, workers))
         if self._population is None:
             measures[:, FOREIGNNESS] = -np.inf
         else:
-            list(ordered_map(foreign, batches(sessions.sequences, _BATCH_EVENTS), workers))
+            list(ordered_map(foreign, batches(sessions.sequences.lengths, _BATCH_EVENTS), workers))
         return measures
 
     def likeness(self, sequences: Sequences, user_count: int) -> Floats:

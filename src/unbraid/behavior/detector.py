@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.behavior.combined import Combined
-from unbraid.behavior.findings import Finding, findings
+from unbraid.behavior.findings import Findings
 from unbraid.behavior.method import Method
 from unbraid.behavior.options import ProfileOptions
 from unbraid.behavior.panel import Panel
-from unbraid.behavior.sessions import NOBODY, Sessions
+from unbraid.behavior.sessions import NOBODY, Sessions, batches
 from unbraid.behavior.trees import Trees
 from unbraid.core.arrays import Bools, Codes, Floats, Ints
 from unbraid.core.model_files import ModelFile
+from unbraid.core.progress import Progress, silent
 from unbraid.core.sequences import Sequences
 from unbraid.core.workers import worker_count
 
@@ -28,6 +29,8 @@ FEWEST_SESSIONS = 3
 DOUBTFUL = 0.02
 # Another user is named in a reason only if they are likelier than all the rest together.
 _CONVINCING = 0.5
+# Events. More keeps more threads busy, and takes more memory.
+_JUDGED_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +47,13 @@ class Verdicts:
     alarms: Bools
     personal: Bools
     lookalikes: Codes
-    findings: list[list[Finding]]
+    findings: Findings
 
     @classmethod
     def blank(cls, personal: Bools) -> Verdicts:
         count = len(personal)
         alarms, lookalikes = np.zeros(count, np.bool_), np.full(count, NOBODY, np.int32)
-        return cls(np.zeros(count), np.ones(count), alarms, personal, lookalikes, [[]] * count)
+        return cls(np.zeros(count), np.ones(count), alarms, personal, lookalikes, Findings())
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +94,19 @@ class Detector:
         return panel
 
     def score(
-        self, sessions: Sessions, false_alarms: float, scores: Floats | None = None
+        self,
+        sessions: Sessions,
+        false_alarms: float,
+        scores: Floats | None = None,
+        progress: Progress = silent,
     ) -> Verdicts:
         """Judge sessions, by `scores` if those are already known."""
         verdicts = Verdicts.blank(self.has_profile[sessions.users])
-        self.judge(sessions, np.arange(len(sessions)), false_alarms, verdicts, scores)
+        # A user's sessions go together, so that their habits are built once.
+        order = np.argsort(sessions.users, kind="stable")
+        for batch in batches(sessions.sequences.lengths[order], _JUDGED_AT_ONCE):
+            self.judge(sessions, np.sort(order[batch]), false_alarms, verdicts, scores)
+            progress("Scoring", batch[-1] + 1, len(sessions))
         self.add_lookalikes(sessions, verdicts)
         return verdicts
 
@@ -181,9 +192,7 @@ class Detector:
             verdicts.alarms[chosen] = verdicts.p_values[chosen] <= false_alarms
             for user, own, sequences in part.by_user():
                 doubtful = verdicts.p_values[chosen[own]] <= max(false_alarms, DOUBTFUL)
-                found = findings(panel.method.habits(user), sequences, doubtful)
-                for row, facts in zip(chosen[own].tolist(), found, strict=True):
-                    verdicts.findings[row] = facts
+                verdicts.findings.add(panel.method.habits(user), sequences, chosen[own], doubtful)
 
     def add_lookalikes(self, sessions: Sessions, verdicts: Verdicts) -> None:
         rows = np.flatnonzero(verdicts.alarms & verdicts.personal)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from enum import Enum, auto
-from typing import NamedTuple
+from enum import IntEnum, auto
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unbraid.behavior.bags import Bags
 from unbraid.behavior.habits import Habits
 from unbraid.behavior.inventory import Inventory
 from unbraid.behavior.sessions import BOUNDARY, marked, run_starts, taken
-from unbraid.core.arrays import Bools, Codes, Ints
+from unbraid.core.arrays import Bools, Ints
 from unbraid.core.sequences import Sequences
 
 # An event, or the lack of one, is worth a mention if no more than this share of sessions has it.
@@ -22,7 +23,7 @@ MANY_TIMES = 2
 _MOST_EXPECTED = 100
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     NEW = auto()
     MISSING = auto()
     REPEATED = auto()
@@ -49,60 +50,83 @@ class Finding(NamedTuple):
     expected: int = BOUNDARY
 
 
-def findings(habits: Habits, sequences: Sequences, doubtful: Bools) -> list[list[Finding]]:
-    """For each session, the most telling first. Of one that is not doubtful, only new events."""
-    found: list[list[Finding]] = [[] for _ in range(len(sequences))]
-    bags, inventory, chosen_rows = Bags.of(sequences), habits.inventory, np.flatnonzero(doubtful)
-    for row, finding in _of_events(inventory, bags, doubtful):
-        found[row].append(finding)
-    if len(chosen_rows):
-        chosen = taken(sequences, chosen_rows)
-        for row, finding in (*_missing(inventory, chosen), *_worst_steps(habits, chosen)):
-            found[chosen_rows[row]].append(finding)
-        for row in chosen_rows.tolist():
-            found[row].sort(key=lambda finding: finding.kind.value)
-    return found
+# A session's number, then the fields of a `Finding`.
+Records: TypeAlias = NDArray[np.void]
+_RECORD = np.dtype(
+    [(name, "f8" if name == "usual" else "i4") for name in ("session", *Finding._fields)]
+)
 
 
-def _of_events(inventory: Inventory, bags: Bags, doubtful: Bools) -> Iterator[tuple[int, Finding]]:
+class Findings:
+    """Those of many sessions, in one table. `findings[session]` lists one session's."""
+
+    def __init__(self) -> None:
+        self._parts = [np.empty(0, _RECORD)]
+
+    @property
+    def records(self) -> Records:
+        """By session, the most telling first."""
+        if len(self._parts) > 1:
+            records = np.concatenate(self._parts, dtype=_RECORD)
+            self._parts = [records[np.lexsort((records["kind"], records["session"]))]]
+        return self._parts[0]
+
+    def __getitem__(self, session: int) -> list[Finding]:
+        start, stop = np.searchsorted(self.records["session"], (session, session + 1))
+        return [Finding(Kind(kind), *rest) for _, kind, *rest in self.records[start:stop].tolist()]
+
+    def add(self, habits: Habits, sequences: Sequences, numbers: Ints, doubtful: Bools) -> None:
+        """Examine the sessions that have these numbers. Of one not in doubt, only new events."""
+        found = list(_of_events(habits.inventory, Bags.of(sequences), numbers, doubtful))
+        if doubtful.any():
+            chosen, numbers = taken(sequences, np.flatnonzero(doubtful)), numbers[doubtful]
+            found += _missing(habits.inventory, chosen, numbers), _steps(habits, chosen, numbers)
+        self._parts += filter(len, found)
+
+
+def _records(kind: Kind, sessions: Ints, **fields: Any) -> Records:
+    records = np.zeros(len(sessions), _RECORD)
+    for name, values in (Finding._field_defaults | fields).items():
+        records[name] = values
+    records["session"], records["kind"] = sessions, kind
+    return records
+
+
+def _of_events(
+    inventory: Inventory, bags: Bags, numbers: Ints, doubtful: Bools
+) -> Iterator[Records]:
     rows, places = bags.rows, inventory.places(bags.items)
-    shares, highs = (
-        inventory.holders[places] / inventory.session_count,
-        inventory.high_counts[places],
-    )
+    shares = inventory.holders[places] / inventory.session_count
+    highs, in_doubt = inventory.high_counts[places], doubtful[rows]
     for kind, chosen, usual, priority in (
         (Kind.NEW, shares == 0, shares, -bags.counts),
-        (
-            Kind.REPEATED,
-            doubtful[rows] & (bags.counts > MANY_TIMES * highs),
-            highs,
-            highs / bags.counts,
-        ),
-        (Kind.RARE, doubtful[rows] & (shares > 0) & (shares <= RARE_SHARE), shares, shares),
+        (Kind.REPEATED, in_doubt & (bags.counts > MANY_TIMES * highs), highs, highs / bags.counts),
+        (Kind.RARE, in_doubt & (shares > 0) & (shares <= RARE_SHARE), shares, shares),
     ):
-        entries = np.flatnonzero(chosen)
-        entries = entries[np.argsort(priority[entries], kind="stable")]
-        columns = (rows, bags.items, bags.firsts, bags.counts, usual)
-        for row, *facts in zip(*(column[entries].tolist() for column in columns), strict=True):
-            yield row, Finding(kind, *facts)
+        if len(at := np.flatnonzero(chosen)):
+            at = at[np.argsort(priority[at], kind="stable")]
+            yield _records(
+                kind, numbers[rows[at]],
+                event=bags.items[at], position=bags.firsts[at], times=bags.counts[at],
+                usual=usual[at],
+            )  # fmt: skip
 
 
-def _missing(inventory: Inventory, sequences: Sequences) -> Iterator[tuple[int, Finding]]:
+def _missing(inventory: Inventory, sequences: Sequences, numbers: Ints) -> Records:
     shares = inventory.holders / inventory.session_count
     expected = inventory.usual[shares[inventory.usual] >= 1 - RARE_SHARE][:_MOST_EXPECTED]
     columns = np.full(len(shares), len(expected))
     columns[expected] = np.arange(len(expected))
     bags, lacks = Bags.of(sequences), np.ones((len(sequences), len(expected) + 1), np.bool_)
     lacks[bags.rows, columns[inventory.places(bags.items)]] = False
-    lacking = [
-        Finding(Kind.MISSING, int(inventory.events[place]), 0, usual=float(shares[place]))
-        for place in expected
-    ]
     rows, lacked = np.nonzero(lacks[:, :-1])
-    return zip(rows.tolist(), map(lacking.__getitem__, lacked.tolist()), strict=True)
+    places = expected[lacked]
+    return _records(
+        Kind.MISSING, numbers[rows], event=inventory.events[places], usual=shares[places]
+    )
 
 
-def _worst_steps(habits: Habits, sequences: Sequences) -> Iterator[tuple[int, Finding]]:
+def _steps(habits: Habits, sequences: Sequences, numbers: Ints) -> Records:
     """Each session's most surprising step, unless it was the likeliest that could be taken."""
     steps, model = marked(sequences), habits.steps
     contexts, ends = model.trie.match(steps)
@@ -111,15 +135,10 @@ def _worst_steps(habits: Habits, sequences: Sequences) -> Iterator[tuple[int, Fi
     rows = np.repeat(np.arange(len(steps)), steps.lengths)
     peaks = np.flatnonzero(bits == np.maximum.reduceat(bits, starts)[rows])
     worst: Ints = peaks[run_starts(rows[peaks])]
-    symbols: Codes = np.append(habits.inventory.events, np.int32(BOUNDARY))
-    likeliest = {}
-    for context in np.unique(contexts[worst]).tolist():
-        chances = model.predict(context, symbols)
-        likeliest[context] = int(symbols[chances.argmax()]), float(chances.max())
-    positions = np.minimum(worst - starts, sequences.lengths) - 1
-    columns = (steps.codes[worst], positions, steps.codes[worst - 1], contexts[worst])
-    for row, facts in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
-        event, position, previous, context = facts
-        expected, chance = likeliest[context]
-        if event != expected:
-            yield row, Finding(Kind.STEP, event, position, 0, chance, previous, expected)
+    expected, chances = model.likeliest(contexts[worst])
+    records = _records(
+        Kind.STEP, numbers,
+        event=steps.codes[worst], position=np.minimum(worst - starts, sequences.lengths) - 1,
+        usual=chances, previous=steps.codes[worst - 1], expected=expected,
+    )  # fmt: skip
+    return records.compress(steps.codes[worst] != expected)

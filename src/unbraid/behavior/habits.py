@@ -7,13 +7,16 @@ import numpy as np
 from unbraid.behavior.bags import Bags
 from unbraid.behavior.inventory import Inventory
 from unbraid.behavior.neighbors import Neighbors
-from unbraid.behavior.sessions import marked
+from unbraid.behavior.sessions import marked, taken
 from unbraid.core.arrays import Floats
 from unbraid.core.sequences import Sequences
 from unbraid.markov.context import ContextModel
 from unbraid.markov.trie import ContextTrie
 
 ORDER = 5
+# Once the model of steps holds this many runs, the even sample that it has learned stands for the
+# rest. That bounds memory and time where sessions are so varied that more would teach little.
+MOST_RUNS, _PORTION = 1 << 20, 1 << 17
 
 
 class Habits:
@@ -21,7 +24,7 @@ class Habits:
 
     def __init__(self, sequences: Sequences) -> None:
         bags = Bags.of(sequences)
-        self.steps = ContextModel(ContextTrie(ORDER)).learn(marked(sequences)).estimate()
+        self.steps = _model_of(marked(sequences))
         self.inventory = Inventory(bags)
         self._neighbors = Neighbors(bags)
 
@@ -31,6 +34,17 @@ class Habits:
         surprise = mean_surprise(self.steps.surprise(steps), steps)
         distances, (rarity, _) = self._neighbors.distances(bags), self.inventory.rarest(bags)
         return np.column_stack([surprise, distances, rarity, self.inventory.excess(bags)])
+
+
+def _model_of(steps: Sequences) -> ContextModel:
+    model, count = ContextModel(ContextTrie(ORDER)), len(steps.codes) // _PORTION + 1
+    if steps.lengths.max() > _PORTION:
+        cuts = np.arange(0, len(steps.codes), _PORTION // 8)
+        steps = Sequences(steps.codes, np.union1d(steps.offsets, cuts))
+    for first in range(count):
+        if len(model.trie) < MOST_RUNS:
+            model.learn(taken(steps, np.arange(first, len(steps), count)) if count > 1 else steps)
+    return model.estimate()
 
 
 def mean_surprise(bits: Floats, steps: Sequences) -> Floats:

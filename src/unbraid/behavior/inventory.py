@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from unbraid.behavior.bags import Bags, places_in
+from unbraid.behavior.bags import Bags, distinct, places_in
 from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.kernels import kernel
 
@@ -22,11 +22,14 @@ class Inventory:
 
     def __init__(self, bags: Bags) -> None:
         self.session_count = len(bags)
-        self.events, places = np.unique(bags.items, return_inverse=True)
+        self.events = distinct(bags.items)
+        places = self.places(bags.items)
         self.holders = np.bincount(places, minlength=len(self.events) + 1)
-        ordered = np.sort(places << 32 | bags.counts) & 0xFFFFFFFF
+        places <<= 32
+        places |= bags.counts
+        places.sort()
         ranks = np.cumsum(self.holders) - 1 - (self.holders * _EXCEEDING).astype(np.int64)
-        self.high_counts = np.append(ordered[ranks[:-1]], np.inf)
+        self.high_counts = np.append(places[ranks[:-1]] & 0xFFFFFFFF, np.inf)
         usual = np.flatnonzero(2 * self.holders > len(bags))
         self.usual = usual[np.argsort(-self.holders[usual], kind="stable")]
 
@@ -67,7 +70,8 @@ def _rarest(
         fewest, trait = session_count + 1, 0
         for place in places[offsets[row] : offsets[row + 1]]:
             last_seen[place] = row
-            if holders[place] < fewest:
+            # Events that always come together are one trait, whichever of them is first.
+            if holders[place] < fewest or (holders[place] == fewest and place < trait):
                 fewest, trait = holders[place], place
         for place in usual:
             if last_seen[place] != row:

@@ -11,6 +11,9 @@ from unbraid.behavior.sessions import Sessions, joined
 from unbraid.core.arrays import Codes, Floats
 from unbraid.core.sequences import Sequences
 
+# Past this many runs of events in all, the oldest habits are dropped, to be built again if needed.
+_MOST_KEPT_RUNS = 1 << 21
+
 
 class Method(ABC):
     """A model of several users. It is asked only about users whom it has learned.
@@ -29,19 +32,23 @@ class Method(ABC):
         self.workers = workers
         self.history: dict[int, Sequences] = {}
         self._habits: dict[int, Habits] = {}
+        self._runs = 0
 
     def learn(self, sessions: Sessions) -> None:
         """Take in the training sessions, or later ones."""
         for user, _, sequences in sessions.by_user():
             known = self.history.get(user)
             self.history[user] = sequences if known is None else joined([known, sequences])
-            self._habits.pop(user, None)
+            self._forget(user)
 
     def habits(self, user: int) -> Habits:
         """What every method's alarms are explained by. Built when first needed."""
-        if user not in self._habits:
-            self._habits[user] = Habits(self.history[user])
-        return self._habits[user]
+        if (habits := self._habits.get(user)) is None:
+            while self._runs > _MOST_KEPT_RUNS:
+                self._forget(next(iter(self._habits)))
+            habits = self._habits[user] = Habits(self.history[user])
+            self._runs += len(habits.steps.trie)
+        return habits
 
     @abstractmethod
     def measure(self, sessions: Sessions) -> Floats:
@@ -58,3 +65,7 @@ class Method(ABC):
     def scores(self, measures: Floats, baselines: Floats) -> Floats:
         """One number per session, from its measures and its user's baseline."""
         return measures[:, 0]
+
+    def _forget(self, user: int) -> None:
+        if user in self._habits:
+            self._runs -= len(self._habits.pop(user).steps.trie)

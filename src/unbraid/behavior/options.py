@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from numbers import Integral
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from unbraid.core.errors import UsageError
 
@@ -29,6 +29,7 @@ class ProfileOptions:
         method: `auto`, or the slides' `tree` or `vote`.
         clean: The training data is known to hold no anomaly, so no session is set aside.
         drift: Hold out consecutive sessions, not random ones, so p-values allow for change.
+            None does so if the training sessions show a change.
         max_order: The tree's longest context.
         window: The vote's window length, the slides' n.
         max_edits: How far a window may be from one that it votes for; by default a fifth of it.
@@ -37,13 +38,19 @@ class ProfileOptions:
 
     method: MethodName = "auto"
     clean: bool = False
-    drift: bool = False
+    drift: bool | None = None
     max_order: int = 3
     window: int = 10
     max_edits: int | None = None
     hashes: int | None = None
     tables: int | None = None
     seed: int = 0
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> ProfileOptions:
+        """Remove these from a call's keywords. None stands for the default."""
+        given = {field.name: options.pop(field.name, None) for field in fields(cls)}
+        return cls(**{name: value for name, value in given.items() if value is not None})
 
     def __post_init__(self) -> None:
         if self.method not in get_args(MethodName):

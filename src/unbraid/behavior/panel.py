@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.behavior.calibration import folds, p_values
-from unbraid.behavior.identification import fit_weights, probabilities
+from unbraid.behavior.identification import probabilities
 from unbraid.behavior.method import Method
 from unbraid.behavior.sessions import Sessions, taken
 from unbraid.core.arrays import Bools, Codes, Floats
@@ -20,12 +20,10 @@ from unbraid.core.sequences import Sequences
 from unbraid.core.workers import chunks
 
 # Pairs of a session and a user that are weighed at once.
-_MOST_PAIRS = 1 << 17
-# Drift is measured at this rate of false alarms, where there are enough of them to count.
-_DRIFT_RATE = 0.02
+MOST_PAIRS = 1 << 17
 # The share of its user's own new sessions that a profile refuses to learn, which sets `calm`. More
-# follows change too slowly; less lets an intruder in. Dirty data must not push `calm` too low.
-DOUBTED, _LOWEST_CALM = 0.075, 0.025
+# follows change too slowly; less lets an intruder in.
+DOUBTED = 0.075
 _FINITE = (-1e12, 1e12)
 
 
@@ -79,31 +77,6 @@ class Panel:
             method, baselines, np.sort(scores[scored]), np.ones(method.likeness_count)
         ), scores
 
-    def rehearse(self, method: Method, sessions: Sessions, judged: Bools) -> tuple[Panel, float]:
-        """Learn the earlier sessions and meet the latest fifth, as the future will be met.
-
-        Returns this panel with its `weights` and `calm`, and the drift: how many times the
-        promised false alarms the latest sessions raised, or 1 if that could well be chance.
-        """
-        if not (splits := folds(sessions.users, None)):
-            return self, 1.0
-        earlier, latest = splits[-1]
-        method.learn(sessions.take(earlier))
-        trial, weights = replace(self, method=method), self.weights
-        if len(method.history) > 1:
-            sample = sessions.take(latest[:: len(latest) * len(judged) // _MOST_PAIRS + 1])
-            known = np.array(sorted(method.history))
-            likeness = method.likeness(sample.sequences, len(judged))[:, known]
-            weights = fit_weights(likeness, np.searchsorted(known, sample.users))
-        latest = latest[judged[sessions.users[latest]]]
-        p_values = trial.p_values(trial.scores(sessions.take(latest))) if len(latest) else latest
-        alarms, promised = np.sum(p_values <= _DRIFT_RATE), _DRIFT_RATE * len(latest)
-        drift = alarms / promised if alarms > promised + 3 * np.sqrt(promised) + 1 else 1
-        calm = (
-            np.quantile(p_values, DOUBTED).clip(_LOWEST_CALM, DOUBTED) if len(latest) else DOUBTED
-        )
-        return replace(self, weights=weights, calm=float(calm)), float(drift)
-
     def scores(self, sessions: Sessions) -> Floats:
         return self.method.scores(self.method.measure(sessions), self.baselines[sessions.users])
 
@@ -114,7 +87,7 @@ class Panel:
         """Each session's likeliest user among those learned, and the probability of that."""
         known, user_count = np.array(sorted(self.method.history)), len(self.baselines)
         users, confidence = np.empty(len(sequences), np.int32), np.empty(len(sequences))
-        for part in chunks(len(sequences), _MOST_PAIRS // user_count + 1):
+        for part in chunks(len(sequences), MOST_PAIRS // user_count + 1):
             batch = taken(sequences, np.arange(part.start, part.stop))
             chances = probabilities(self.method.likeness(batch, user_count)[:, known], self.weights)
             users[part], confidence[part] = known[chances.argmax(1)], chances.max(1)

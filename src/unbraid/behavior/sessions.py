@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Codes, Ints, offsets_of
+from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.sequences import Sequences
 
 NOBODY = -1
@@ -25,6 +26,10 @@ class Sessions:
     users: Codes
 
     @classmethod
+    def none(cls) -> Sessions:
+        return cls(Sequences.of([]), np.empty(0, np.int32))
+
+    @classmethod
     def join(cls, parts: Sequence[Sessions]) -> Sessions:
         users = np.concatenate([part.users for part in parts])
         return cls(joined([part.sequences for part in parts]), users)
@@ -33,6 +38,8 @@ class Sessions:
         return len(self.users)
 
     def take(self, rows: Ints) -> Sessions:
+        if len(rows) == len(self) and (rows[1:] > rows[:-1]).all():
+            return self
         return Sessions(taken(self.sequences, rows), self.users[rows])
 
     def claimed_by(self, user: int) -> Sessions:
@@ -67,10 +74,18 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
 
+def copied(values: Codes, starts: Ints, lengths: Ints) -> Codes:
+    """`values[spans(starts, lengths)]`, without the positions."""
+    offsets = offsets_of(lengths)
+    copy = np.empty(offsets[-1], np.int32)
+    _copy(values, starts, lengths, copy, offsets)
+    return copy
+
+
 def taken(sequences: Sequences, rows: Ints) -> Sequences:
     starts = sequences.offsets[rows]
     lengths = sequences.offsets[rows + 1] - starts
-    return Sequences(sequences.codes[spans(starts, lengths)], offsets_of(lengths))
+    return Sequences(copied(sequences.codes, starts, lengths), offsets_of(lengths))
 
 
 def joined(parts: Sequence[Sequences]) -> Sequences:
@@ -81,14 +96,20 @@ def joined(parts: Sequence[Sequences]) -> Sequences:
 def marked(sequences: Sequences) -> Sequences:
     """Each sequence between two `BOUNDARY` symbols, so that how it starts and ends counts too."""
     offsets = sequences.offsets + 2 * np.arange(len(sequences) + 1)
-    is_event = np.ones(offsets[-1], np.bool_)
-    is_event[offsets[:-1]] = is_event[offsets[1:] - 1] = False
     codes = np.full(offsets[-1], BOUNDARY, np.int32)
-    codes[is_event] = sequences.codes
+    _copy(sequences.codes, sequences.offsets, sequences.lengths, codes, offsets + 1)
     return Sequences(codes, offsets)
 
 
-def batches(sequences: Sequences, events: int) -> Iterator[Ints]:
-    """The rows, in consecutive groups of about this many events."""
-    starts = run_starts(sequences.offsets[:-1] // events).tolist()
-    return (np.arange(start, stop) for start, stop in pairwise([*starts, len(sequences)]))
+def batches(lengths: Ints, events: int) -> Iterator[Ints]:
+    """The rows of sequences of these lengths, in consecutive groups of about this many events."""
+    starts = run_starts(offsets_of(lengths)[:-1] // events).tolist()
+    return (np.arange(start, stop) for start, stop in pairwise([*starts, len(lengths)]))
+
+
+@kernel
+def _copy(source: Codes, starts: Ints, lengths: Ints, target: Codes, places: Ints) -> None:
+    for row in range(len(lengths)):
+        start, place = unsigned(starts[row]), unsigned(places[row])
+        for step in range(unsigned(lengths[row])):
+            target[place + step] = source[start + step]

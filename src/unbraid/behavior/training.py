@@ -1,7 +1,6 @@
 """From sessions that may hold anomalies to a calibrated detector."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,18 +17,14 @@ from unbraid.behavior.detector import (
 from unbraid.behavior.method import Method
 from unbraid.behavior.options import ProfileOptions
 from unbraid.behavior.panel import Panel
-from unbraid.behavior.screening import odd_by_score, odd_by_traits
+from unbraid.behavior.rehearsal import Rehearsal
+from unbraid.behavior.screening import Tolerance, odd_by_score, odd_by_traits
 from unbraid.behavior.sessions import NOBODY, Sessions, groups
 from unbraid.core.arrays import Bools, Floats, Ints
 from unbraid.core.progress import Progress, silent
 
-
-class Learned(NamedTuple):
-    """A detector, the rows that it was learned from, and `Panel.rehearse`'s drift."""
-
-    detector: Detector
-    trusted: Ints
-    drift: float
+# p-values allow for drift once the latest sessions raise this many times the promised false alarms.
+NOTABLE_DRIFT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,17 +34,29 @@ class Trainer:
     workers: int | None = None
     progress: Progress = silent
 
-    def learn(self, sessions: Sessions) -> Learned:
-        """Learn from one session or more."""
-        detector, trusted, _ = self._screen_and_fit(sessions, is_training=True)
-        name = detector.main_panel
+    def learn(self, sessions: Sessions, troubling: Bools) -> tuple[Detector, Ints]:
+        """Learn from one session or more. Also returns the rows that were trusted.
+
+        Args:
+            troubling: For each code, whether its name says that something went wrong.
+        """
+        seed = None if self.options.drift else self.options.seed
+        detector, trusted, _ = self._screen_and_fit(sessions, seed, Tolerance(troubling))
+        name, allows_drift = detector.main_panel, bool(self.options.drift)
         _, seen, judged = self._view(name, detector.history)
-        panel, drift = detector.panels[name].rehearse(self._method(), seen, judged)
-        return Learned(replace(detector, panels=detector.panels | {name: panel}), trusted, drift)
+        rehearsal = Rehearsal.of(self._method(), seen, judged)
+        if self.options.drift is None and rehearsal.drift(detector.panels[name]) > NOTABLE_DRIFT:
+            (detector, _), allows_drift = self._fit(detector.history, None), True
+        panels = detector.panels | {name: rehearsal.tuned(detector.panels[name])}
+        options = replace(self.options, drift=allows_drift)
+        return replace(detector, options=options, panels=panels), trusted
 
     def find_odd(self, sessions: Sessions, false_alarms: float) -> Verdicts:
-        """Score each of one session or more against the others."""
-        detector, trusted, held_out = self._screen_and_fit(sessions, is_training=False)
+        """Score each of one session or more against the others.
+
+        Folds are consecutive, so that a burst of anomalies cannot vouch for itself.
+        """
+        detector, trusted, held_out = self._screen_and_fit(sessions, None, None)
         scores, is_calm = np.zeros(len(sessions)), np.zeros(len(sessions), np.bool_)
         scores[trusted] = held_out
         aside = np.delete(np.arange(len(sessions)), trusted)
@@ -64,27 +71,23 @@ class Trainer:
             if is_calm[trusted[rows]].sum() < FEWEST_SESSIONS:
                 is_calm[trusted[rows]] = True
         calm = sessions.take(np.flatnonzero(is_calm))
-        return detector.with_history(calm, len(calm)).score(sessions, false_alarms, scores)
+        detector = detector.with_history(calm, len(calm))
+        return detector.score(sessions, false_alarms, scores, self.progress)
 
     def _screen_and_fit(
-        self, sessions: Sessions, is_training: bool
+        self, sessions: Sessions, seed: int | None, tolerance: Tolerance | None
     ) -> tuple[Detector, Ints, Floats]:
-        """The detector, the rows that it trusts, and their held-out scores.
-
-        Random folds give p-values that hold for sessions like these. Where the sessions themselves
-        are on trial, folds are consecutive, so that a burst of anomalies cannot vouch for itself.
-        """
-        seed = self.options.seed if is_training and not self.options.drift else None
+        """The detector, the rows that it trusts, and their held-out scores. See `folds`."""
         if self.options.clean:
             detector, scores = self._fit(sessions, seed)
             return detector, np.arange(len(sessions)), scores
         has_profile = profiled(sessions.users, self.user_count)[sessions.users]
         peers = Sessions(sessions.sequences, np.where(has_profile, sessions.users, NOBODY))
-        apart, odd = odd_by_traits(peers, tolerant=is_training)
+        apart, odd = odd_by_traits(peers, tolerance)
         trusted = np.flatnonzero(~odd)
         detector, scores = self._fit(sessions.take(trusted), seed)
         if self.options.method == "auto":
-            odd = odd_by_score(detector.history, scores, tolerant=is_training) & ~apart[trusted]
+            odd = odd_by_score(detector.history, scores, tolerance) & ~apart[trusted]
             if odd.any():
                 trusted = trusted[~odd]
                 detector, scores = self._fit(sessions.take(trusted), seed)

@@ -9,7 +9,7 @@ import numpy as np
 
 from unbraid.behavior.method import Method
 from unbraid.behavior.options import ProfileOptions
-from unbraid.behavior.sessions import Sessions, run_starts, spans
+from unbraid.behavior.sessions import Sessions, copied, run_starts, spans
 from unbraid.core.arrays import Codes, Floats, Ints, offsets_of
 from unbraid.core.sequences import Sequences
 from unbraid.similarity.collection import Collection
@@ -110,7 +110,7 @@ def _distinct(firsts: Ints, seconds: Codes | Ints) -> tuple[Ints, Ints]:
 
 def _windows(sequences: Sequences, length: int) -> _Windows:
     def items(starts: Ints, lengths: Ints) -> Items:
-        return Items.of_codes(sequences.codes[spans(starts, lengths)], offsets_of(lengths))
+        return Items.of_codes(copied(sequences.codes, starts, lengths), offsets_of(lengths))
 
     counts = np.maximum(sequences.lengths - length + 1, 1)
     sessions = np.repeat(np.arange(len(sequences)), counts)

@@ -64,8 +64,8 @@ def learn(
         if aside:
             terminal.warn(
                 f"Set aside {counted(len(aside), 'odd session')} ({', '.join(aside[:_NAMED])}"
-                f"{', ...' if aside[_NAMED:] else ''}); more like them will raise alarms. If they"
-                " are normal, pass --clean."
+                f"{', ...' if aside[_NAMED:] else ''}); more like them will raise alarms. To see"
+                " why, score this input with the model; if they are normal, pass --clean."
             )
         for user in (profiles.users or [None]) if print_trees else ():
             title = "Everyone" if user is None else f"User {user}"

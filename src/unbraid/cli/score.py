@@ -61,7 +61,7 @@ def score(
         replay: Also flag a near copy of one of the user's earlier sessions.
         save: Save the adapted model.
     """
-    from unbraid.api.behavior import profiles
+    from unbraid.api.behavior import unlabeled
     from unbraid.api.behavior.summary import finding
     from unbraid.api.load import load
     from unbraid.api.reports import check_report
@@ -94,7 +94,7 @@ def score(
         elif model:
             table = learned.score(inputs[0], adapt=adapt, **options)
         else:
-            table = profiles.score(inputs[0], **options)
+            table = unlabeled.score(inputs[0], **options)
         write(table, output)
         if save:
             learned.save(save)

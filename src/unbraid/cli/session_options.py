@@ -18,8 +18,8 @@ SESSIONS = Group("Finding sessions (a model remembers these)", sort_key=1.2)
 LEARNING = Group("Learning", sort_key=1.4)
 
 
-def _option(group: Group, metavar: str, help: str, name: str | None = None) -> Parameter:
-    return Parameter(name=name, group=group, metavar=metavar, help=help)
+def _option(group: Group, metavar: str, help: str) -> Parameter:
+    return Parameter(group=group, metavar=metavar, help=help)
 
 
 @Parameter(name="*")
@@ -29,11 +29,8 @@ class SessionOptions:
         str | None, _option(SESSIONS, "COLUMN", "The column of users, or none to pool them.")
     ] = None
     session: Annotated[str | None, _option(SESSIONS, "COLUMN", "The column of session ids.")] = None
-    pattern: Annotated[
-        str | None,
-        _option(
-            SESSIONS, "REGEX", r"The id in a message, such as 'blk_-?\d+'.", "--session-pattern"
-        ),
+    session_pattern: Annotated[
+        str | None, _option(SESSIONS, "REGEX", r"The id in a message, such as 'blk_-?\d+'.")
     ] = None
     gap: Annotated[
         str | None, _option(SESSIONS, "TIME", "An idle time that ends a session, such as 30m.")
@@ -48,8 +45,13 @@ class LearningOptions:
         bool, Parameter(group=LEARNING, help="Every session is normal: set none aside.")
     ] = False
     drift: Annotated[
-        bool, Parameter(group=LEARNING, help="Habits change: allow for that in the p-values.")
-    ] = False
+        bool | None,
+        Parameter(
+            group=LEARNING,
+            negative="--no-drift",
+            help="Allow for changing habits in the p-values. Default: if the input shows a change.",
+        ),
+    ] = None
     method: Annotated[
         Literal["auto", "tree", "vote"],
         Parameter(group=LEARNING, help="tree and vote are the slides' own."),
@@ -72,7 +74,7 @@ def reading(
     sessions: SessionOptions, columns: EventColumns, common: Common, terminal: Terminal
 ) -> dict[str, Any]:
     """Keywords for any method of `Profiles` that reads events."""
-    from unbraid.api.sessions.reading import Listener
+    from unbraid.api.listener import Listener
 
     listener = Listener(terminal.progress, terminal.note, terminal.warn)
     running = {"workers": common.workers, "listener": listener}

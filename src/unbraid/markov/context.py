@@ -14,7 +14,7 @@ from unbraid.core.model_files import ModelFile
 from unbraid.core.sequences import Sequences
 from unbraid.core.workers import chunks, ordered_map
 from unbraid.markov.sampling import walk
-from unbraid.markov.slots import DEPTH, PARENT, ROOT, SUFFIX
+from unbraid.markov.slots import DEPTH, PARENT, ROOT, SUFFIX, SYMBOL
 from unbraid.markov.trie import KERNEL_STEPS, ContextTrie
 
 # Counts of 1, of 2, and of 3 or more each have a discount of their own at each depth.
@@ -85,6 +85,22 @@ class ContextModel:
         """The probability of each of these symbols after a context's node."""
         contexts = np.full_like(symbols, context)
         return np.exp2(-self.bits(contexts, self.trie.find(contexts, symbols)))
+
+    def likeliest(self, contexts: Codes) -> tuple[Codes, Floats]:
+        """A symbol to expect after each context, and its probability.
+
+        It is the best of those that most often followed the context or one of its suffixes.
+        """
+        self._keep_up()
+        nodes, favorites = self.trie.nodes, np.zeros(len(self.trie), np.int64)
+        ranked = self._counts[1 : len(nodes)] * len(nodes) + np.arange(1, len(nodes))
+        np.maximum.at(favorites, nodes[1:, PARENT], ranked)
+        chosen = favorites[self.trie.suffixes(contexts)] % len(nodes)
+        chosen = np.where(chosen == ROOT, chosen[-1], chosen)  # Nothing has followed that one.
+        symbols, repeated = nodes[chosen, SYMBOL], np.tile(contexts, len(chosen))
+        bits = self.bits(repeated, self.trie.find(repeated, symbols.ravel())).reshape(chosen.shape)
+        best = bits.argmin(0), np.arange(len(contexts))
+        return symbols[best], np.exp2(-bits[best])
 
     def sample(self, length: int, seed: int, context: int = ROOT) -> Codes:
         """Draw symbols that have been seen, going on from a context. There must be one at least."""

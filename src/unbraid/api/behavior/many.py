@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from unbraid.api.behavior import profiles
+from unbraid.api.behavior import unlabeled
 from unbraid.api.jobs.workshop import workshop
+from unbraid.api.listener import Listener
 from unbraid.api.load import load
-from unbraid.api.sessions.reading import Listener
 from unbraid.io.folders import shown
 from unbraid.io.shards import require_files
 from unbraid.io.writers import beside
@@ -62,6 +62,6 @@ def _score_one(
 ) -> tuple[pl.DataFrame, list[str], list[str]]:
     notes: list[str] = []
     warnings: list[str] = []
-    score = load(model, kind="profiles").score if model else profiles.score
+    score = load(model, kind="profiles").score if model else unlabeled.score
     listener = Listener(note=notes.append, warn=warnings.append)
     return score(path, workers=threads, listener=listener, **options), notes, warnings

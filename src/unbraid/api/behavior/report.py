@@ -14,9 +14,10 @@ import polars as pl
 
 from unbraid.api.behavior.summary import finding, strangest_first
 from unbraid.api.behavior.tables import own_columns
+from unbraid.api.listener import Listener
 from unbraid.api.reports import write_page
 from unbraid.api.sessions.details import details
-from unbraid.api.sessions.reading import Listener, SessionTable
+from unbraid.api.sessions.table import SessionTable
 from unbraid.behavior.detector import Detector, Verdicts
 from unbraid.behavior.sessions import Sessions
 from unbraid.core.arrays import Floats, Ints

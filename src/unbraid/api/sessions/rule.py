@@ -27,23 +27,23 @@ class SessionRule:
 
     Attributes:
         session: The column of ids, or "none".
-        pattern: A regular expression that finds ids in the message: its first group, or all of it.
+        session_pattern: A regular expression for ids in the message: its first group, or all.
         gap: The idle seconds that end a session.
         length: The events in a window.
         user: The column of users, or "none".
     """
 
     session: str | None = None
-    pattern: str | None = None
+    session_pattern: str | None = None
     gap: float | None = None
     length: int | None = None
     user: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("session", "pattern", "user"):
+        for name in ("session", "session_pattern", "user"):
             if not isinstance(getattr(self, name), str | None):
                 raise UsageError(f"{name} must be a string, not {getattr(self, name)!r}.")
-        if self.session is not None and self.pattern is not None:
+        if self.session is not None and self.session_pattern is not None:
             raise UsageError("Give --session or --session-pattern, not both.")
         if self.gap is not None:
             object.__setattr__(self, "gap", _seconds(self.gap))
@@ -52,12 +52,17 @@ class SessionRule:
                 raise UsageError(f"--length must be a number of events, not {self.length!r}.")
             object.__setattr__(self, "length", int(self.length))
         try:
-            pl.Series([""]).str.contains(self.pattern or "")
+            pl.Series([""]).str.contains(self.session_pattern or "")
         except pl.exceptions.PolarsError as error:
             cause = next((line for line in str(error).splitlines() if line[:6] == "error:"), "")
             raise UsageError(
-                f"--session-pattern {self.pattern!r} is no regular expression ({cause[7:]})."
+                f"--session-pattern {self.session_pattern!r} is no regular expression"
+                f" ({cause[7:]})."
             ) from None
+
+    @property
+    def has_ids(self) -> bool:
+        return bool(self.session or self.session_pattern)
 
     @property
     def is_set(self) -> bool:
@@ -91,7 +96,7 @@ class SessionRule:
     def __str__(self) -> str:
         parts = [
             self.session and f"from the column {self.session!r}",
-            self.pattern and f"by the pattern '{self.pattern}'",
+            self.session_pattern and f"by the pattern '{self.session_pattern}'",
             self.gap and f"ended by {self.gap:g} idle seconds",
             self.length and f"in windows of {self.length:,} events",
         ]

@@ -19,7 +19,7 @@ from unbraid.api.events.vocabulary import (
     vocabulary_parts,
 )
 from unbraid.core.alphabet import UNKNOWN, Alphabet
-from unbraid.core.arrays import Codes
+from unbraid.core.arrays import Bools, Codes
 from unbraid.core.errors import UsageError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.texts import Texts
@@ -27,6 +27,10 @@ from unbraid.core.workers import chunks
 from unbraid.templates import TemplateLearner, Templates, read_cells
 
 _BLOCK_CELLS = 1 << 16
+_TROUBLE = (
+    "(?i)abort|cannot|corrupt|crash|denied|error|exception|fail|fatal|invalid|panic|refused"
+    "|timed? ?out|unable|warn"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,11 @@ class EventNames:
     @property
     def are_templates(self) -> bool:
         return isinstance(self.base, Templates)
+
+    def tell_of_trouble(self) -> Bools:
+        """For each code, whether its name says that something went wrong."""
+        names = pl.Series([ascii(symbol) for symbol in self.symbols], dtype=pl.String)
+        return names.str.contains(_TROUBLE).to_numpy()
 
     def with_symbols(self, symbols: Sequence[Hashable]) -> tuple[EventNames, Codes]:
         """These names and any new ones, with the code of each of the distinct `symbols`."""

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.api.events.vocabulary import look_up
-from unbraid.api.sessions.reading import SessionTable
+from unbraid.api.sessions.table import SessionTable
 from unbraid.behavior.sessions import NOBODY, Sessions
 from unbraid.core.alphabet import Alphabet
 from unbraid.core.arrays import Codes
