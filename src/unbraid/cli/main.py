@@ -4,7 +4,6 @@ import errno
 import gc
 import os
 import re
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from unbraid import __version__
+from unbraid.cli.stopping import stop_on_signals
 from unbraid.cli.terminal import harmless
 from unbraid.core.errors import UnbraidError
 
@@ -36,7 +36,7 @@ _COMMANDS = (
 
 _OPTION = re.compile(r"--?[a-zA-Z][\w-]*(=.*)?")
 _USER_ERROR, _FAULT = 2, 1
-_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # As a shell reports these signals.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports these signals.
 
 
 def _refuse_unknown_options(_: object, value: object) -> None:
@@ -67,8 +67,7 @@ for _position, _name in enumerate(_COMMANDS):
 
 
 def main() -> NoReturn:
-    # As an exception, a request to stop still removes the drafts of outputs.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    stop_on_signals()
     # Our threads are the --workers. Those of BLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("POLARS_ROW_GROUP_PREFETCH_SIZE", "1")  # Halves the memory for Parquet.
@@ -92,6 +91,8 @@ def run(arguments: Sequence[str]) -> int:
         return _PIPE_CLOSED
     except CycloptsError as error:
         command = f" {arguments[0]}" if arguments and arguments[0] in _COMMANDS else ""
+        if re.match(r"Unknown option: \W?--report\b", str(error)):
+            return _fail("--report is for split, cases, dedup and score; use -o or --json here.")
         return _fail(f"{error} See unbraid{command} --help.")
     except UnbraidError as error:
         return _fail(str(error))
@@ -114,6 +115,8 @@ def _describe(error: OSError) -> str:
         errno.ENOENT: "check the path",
         errno.EISDIR: "name a file",
         errno.EACCES: "check its permissions",
+        errno.EROFS: "write elsewhere",
+        errno.EFBIG: "write elsewhere, or compress the output",
         errno.ENOSPC: "free some, or write elsewhere (TMPDIR holds temporary files)",
     }.get(error.errno or 0)
     place = f"{error.filename}: " if error.filename else ""

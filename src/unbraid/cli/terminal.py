@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import shutil
 import sys
@@ -100,4 +101,5 @@ def _start_bar(stage: str, total: float | None) -> Progress:
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
     bar.add_task(stage, total=total)
     bar.start()
+    atexit.register(bar.stop)  # It hides the cursor.
     return bar

@@ -7,8 +7,10 @@ the kernel's module and of every unbraid module that it imports from, however in
 
 import hashlib
 import os
+import pickle
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,6 +18,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,22 +32,41 @@ _OWN_IMPORT = re.compile(rb"^from unbraid\.([\w.]+) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, free of the GIL, and keep the code on disk."""
-    folder = _cache_folder(Path(function.__code__.co_filename))
-    # Numba reads this setting once, as it wraps a function; other libraries keep theirs.
-    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        dispatcher = numba.njit(
-            nogil=True, error_model="numpy", no_cfunc_wrapper=True, cache=bool(folder)
-        )
-        return cast(Function, dispatcher(function))
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if folder := _cache_folder(Path(function.__code__.co_filename)):
+        dispatcher._cache = _Cache(function, folder)
+    return cast(Function, dispatcher)
 
 
 def subkernel(function: Function) -> Function:
     """Mark a function that only kernels call. With no Python wrapper it compiles sooner."""
     dispatcher = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
     return cast(Function, dispatcher(function))
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], folder: str) -> None:
+        # Numba reads this setting once, here; other libraries keep theirs.
+        usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = usual_folder
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports its whole compiler, which is a sixth of a short run."""
+        rtsys.initialize(context)
+        # What a crash or a full disk left unreadable is compiled again.
+        try:
+            return self._load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk costs the next run time, not this one its result.
+            super().save_overload(signature, compiled)
 
 
 @cache
