@@ -19,7 +19,7 @@ from tests.naive import duplicates as naive
 from unbraid.api.jobs import cluster
 from unbraid.api.matching import sharded_files
 from unbraid.cli.main import run
-from unbraid.similarity.documents import grouping, piles
+from unbraid.similarity.documents import grouping, links, piles
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -50,8 +50,10 @@ def files(tmp_path, monkeypatch):
     # The client cuts the shards, so a small corpus makes many tasks.
     monkeypatch.setattr(grouping, "SHARD_SYMBOLS", 40_000)
     monkeypatch.setattr(grouping, "LOAD_SYMBOLS", 10_000)
-    monkeypatch.setattr(piles, "LOAD_SYMBOLS", 20_000)
-    monkeypatch.setattr(piles, "PILE_SYMBOLS", 20_000)
+    monkeypatch.setattr(links, "LOAD_SYMBOLS", 20_000)
+    monkeypatch.setattr(links, "FEW_SYMBOLS", 20_000)
+    monkeypatch.setattr(piles, "TASK_SYMBOLS", 5_000)
+    monkeypatch.setattr(piles, "_SMALL_PILE", 10_000)
     monkeypatch.setattr(sharded_files, "BLOCK_BYTES", 30_000)
     lines = (EXAMPLES / "app.log").read_text().splitlines(keepends=True)
     Path("docs").mkdir()

@@ -9,10 +9,10 @@ from rapidfuzz.distance import Levenshtein
 import unbraid as ub
 from tests.naive import duplicates as naive
 from tests.naive.similarity import IDEOGRAPHS, LETTERS, edited, random_text
-from unbraid.api.duplicates import dedup
+from unbraid.api.duplicates import job
 from unbraid.api.duplicates import reading as document_input
 from unbraid.api.duplicates import store as document_store
-from unbraid.similarity.documents import forecast, grouping, leaders, piles
+from unbraid.similarity.documents import forecast, grouping, leaders, links, piles
 
 
 @pytest.fixture
@@ -20,12 +20,14 @@ def tiny_shards(monkeypatch):
     """A few hundred texts then take every path that millions do."""
     monkeypatch.setattr(grouping, "SHARD_SYMBOLS", 20_000)
     monkeypatch.setattr(grouping, "LOAD_SYMBOLS", 9_000)
-    monkeypatch.setattr(piles, "LOAD_SYMBOLS", 9_000)
-    monkeypatch.setattr(piles, "PILE_SYMBOLS", 9_000)
+    monkeypatch.setattr(links, "LOAD_SYMBOLS", 9_000)
+    monkeypatch.setattr(links, "FEW_SYMBOLS", 9_000)
+    monkeypatch.setattr(piles, "TASK_SYMBOLS", 5_000)
+    monkeypatch.setattr(piles, "_SMALL_PILE", 10_000)
     monkeypatch.setattr(leaders, "_MOST_CANDIDATES", 100)
     monkeypatch.setattr(document_input, "_IN_MEMORY", 10_000)
     monkeypatch.setattr(document_input, "_BYTES_CODED_AT_ONCE", 5_000)
-    monkeypatch.setattr(document_store, "_PART_SYMBOLS", 7_000)
+    monkeypatch.setattr(document_store, "_PART_BYTES", 7_000)
 
 
 def groups(texts, **options):
@@ -120,15 +122,21 @@ def test_a_family_costs_a_verification_for_each_member(monkeypatch, against):
 
 
 @pytest.mark.usefixtures("tiny_shards")
-@pytest.mark.parametrize("cutoff", [0.85, 0.9, 0.95, 1])
+@pytest.mark.parametrize("cutoff", [0.8, 0.85, 0.9, 0.95, 1])
 def test_approximate_finds_random_edits_and_compares_little(monkeypatch, cutoff):
     random, compared = Random(6), []
-    texts = [random_text(random, LETTERS, random.choice((50, 165, 900))) for _ in range(600)]
+    texts = [
+        random_text(random, LETTERS, random.choice((45, 50, 100, 155, 165, 900)))
+        for _ in range(600)
+    ]
     texts += [edited(random, LETTERS, t, int(len(t) * (1 - cutoff))) for t in texts[:150]]
-    lead = grouping.lead
-    monkeypatch.setattr(grouping, "lead", lambda *a: compared.append(len(a[0].data)) or lead(*a))
+    for module, name in ((grouping, "lead"), (piles, "lead_among")):
+        lead = getattr(module, name)
+        monkeypatch.setattr(
+            module, name, lambda *a, f=lead: compared.append(len(a[0].data)) or f(*a)
+        )
     found = groups(texts, min_similarity=cutoff, approximate=True, workers=3)
-    assert sum(compared) < sum(map(len, texts)) * 0.6
+    assert 0 < sum(compared) < sum(map(len, texts)) * 0.6
     assert found == naive.groups(texts, min_similarity=cutoff)
 
 
@@ -150,7 +158,7 @@ def test_the_slides_hash_drops_nothing_wrongly():
 
 def test_a_long_exact_run_is_announced(monkeypatch, caplog):
     monkeypatch.setattr(forecast, "_NOT_WORTH_A_TRIAL", 0)
-    monkeypatch.setattr(dedup, "_LONG_SECONDS", 0)
+    monkeypatch.setattr(job, "_LONG_SECONDS", 0)
     with caplog.at_level(logging.INFO, "unbraid"):
         ub.dedup(naive.chains(Random(9), 100, (300,)))
     assert "should take about 1 second; --approximate" in caplog.text

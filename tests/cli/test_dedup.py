@@ -8,6 +8,7 @@ import pytest
 
 import unbraid as ub
 from unbraid.cli.main import run
+from unbraid.io import folders
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STORY = "The harbor reopened on Monday after the storm had passed."
@@ -109,6 +110,24 @@ def test_a_folder_is_compared_by_visible_text(unbraid):
     assert ub.dedup(Path("site"))["keep"].sum() == len(kept)
 
 
+def test_a_file_that_cannot_be_read_is_kept_and_named(unbraid, monkeypatch):
+    monkeypatch.setattr(folders, "MAX_DOCUMENT_BYTES", 100)
+    french = "Un café très apprécié."
+    odd = {"b.txt": french.encode("cp1252"), "c.txt": "x" * 101, "d.gz": gzip.compress(b"a")[:12]}
+    write({f"old/{name}": content for name, content in ({"a.txt": french} | odd).items()})
+    said = unbraid("dedup old --unique clean --quiet").err
+    assert said.startswith("3 files could not be compared: old/b.txt is not valid UTF-8; name")
+    assert contents("clean") == contents("old")
+    with pytest.warns(UserWarning, match="2 files could not be compared: old/c.txt is over"):
+        assert ub.dedup("old", encoding="cp1252")["group"].to_list() == [0, 0, 2, 3]
+
+
+def test_named_files_can_be_one_document_each(unbraid):
+    write({"a.txt": f"{STORY}\n{OTHER}", "b.csv": f"{RETOLD}\n{OTHER}", "c.txt": OTHER})
+    unbraid("dedup a.txt b.csv c.txt --format documents --unique clean")
+    assert sorted(contents("clean")) == ["a.txt", "c.txt"]
+
+
 def test_against_a_test_set(unbraid):
     write({"train.txt": f"{STORY}\n{OTHER}\n{OTHER}\n", "test.csv": f"q,a\n{RETOLD},x\n"})
     line = "dedup train.txt --against test.csv --against-text q"
@@ -145,7 +164,7 @@ def test_the_summary_leaves_control_codes_harmless(unbraid):
         ("docs --unique docs/clean", "inside the input"),
         ("docs --unique old", "not empty"),
         ("docs --unique -", "new folder"),
-        ("old", "--encoding"),
+        ("- --format documents", "name files"),
         ("a.txt --scratch nowhere", "no folder"),
         ("a.txt -o - --unique -", "both want stdout"),
     ],

@@ -54,7 +54,8 @@ def dedup(
 ) -> None:
     """Find near-duplicate documents, and keep one of each group.
 
-    By default two documents are duplicates at a similarity of 0.9 or more.
+    By default two documents are duplicates at a similarity of 0.9 or more. A folder's files are
+    one document each, as are any files with --format documents.
 
     Example: unbraid dedup articles.jsonl --unique clean.jsonl
 
@@ -70,9 +71,10 @@ def dedup(
         unique: Write the kept records, unchanged, to this file or new folder.
         groups_only: Leave the inputs' own columns out of the table.
     """
-    from unbraid.api.duplicates.dedup import DedupJob, cutoff_of
+    from unbraid.api.duplicates.job import DedupJob, cutoff_of
     from unbraid.api.duplicates.reading import Reading
     from unbraid.api.duplicates.summary import finding
+    from unbraid.api.listener import Listener
 
     cutoff = cutoff_of(**cutoffs.keywords)
     with Terminal(common, unique if unique == Path("-") else output) as terminal:
@@ -93,18 +95,15 @@ def dedup(
             scratch=machines.scratch,
             seed=seed,
             workers=common.workers,
-            progress=terminal.progress,
-            note=terminal.note,
+            listener=Listener(terminal.progress, terminal.note, terminal.warn),
             shown=_GROUPS_SHOWN,
         ).run(inputs)
         summary: dict[str, Any] = (
             {"cutoff": str(cutoff)} | result.summary() | report_recall(result.recall, terminal)
         )
         terminal.finish(finding(summary), summary, lambda: _details(summary, unique))
-        if summary["missing"]:
-            terminal.warn(
-                f"{counted(summary['missing'], 'record')} with no text: kept, not compared."
-            )
+        if textless := summary["missing"] - summary["unread"]:
+            terminal.warn(f"{counted(textless, 'record')} with no text: kept, not compared.")
 
 
 def _details(summary: Mapping[str, Any], unique: Path | None) -> Iterator[str]:

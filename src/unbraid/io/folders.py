@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,9 @@ from unbraid.io.compression import uncompressed_name
 from unbraid.io.html import visible_text
 from unbraid.io.input_file import InputFile
 from unbraid.io.table import Block, Copier, Table
-from unbraid.io.text_table import MAX_RECORD_BYTES, wrong_encoding
+from unbraid.io.text_table import wrong_encoding
+
+MAX_DOCUMENT_BYTES = 16 << 20
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _HTML_START = re.compile(r"\s*<(?:!doctype html|html[\s>])", re.IGNORECASE)
@@ -54,35 +56,51 @@ def shown(path: Path) -> str:
 
 def read_document(path: Path, encoding: str | None = None) -> str | None:
     """None for a file that is not text, and for a page that shows none."""
-    file = InputFile(path, encoding)
     kind = mimetypes.guess_type(uncompressed_name(path).name)[0] or ""
-    if b"\0" in file.head[:_HEAD_BYTES] or kind.startswith(("application/pdf", "image/")):
+    if kind.startswith(("application/pdf", "image/")):
         return None
-    data = bytearray()
-    for chunk in file.chunks():
-        data += chunk
-        if len(data) > MAX_RECORD_BYTES:
-            raise LimitError(
-                f"{path} is over {MAX_RECORD_BYTES >> 20} MB, too long for one document; move it"
-                " away, or pass --format lines to compare lines."
-            )
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = _in_declared_charset(data, path)
+    data = _contents(path, None)
+    text = None if data is None else _decoded(data)
+    # Few folders are in one encoding throughout, and other text is hardly ever valid UTF-8.
+    if encoding and (text is None or text.isascii()):
+        data = _contents(path, encoding)
+        text = None if data is None else _decoded(data)
+    if data is None:
+        return None
+    if text is None:
+        raise wrong_encoding(str(path))
     if is_html_name(path) or _HTML_START.match(text):
         return visible_text(text).strip() or None
     return text.replace("\r\n", "\n").removesuffix("\n")
 
 
-def _in_declared_charset(data: bytearray, path: Path) -> str:
+def _contents(path: Path, encoding: str | None) -> bytearray | None:
+    """None for a binary file."""
+    file, data = InputFile(path, encoding), bytearray()
+    if b"\0" in file.head[:_HEAD_BYTES]:
+        return None
+    for chunk in file.chunks():
+        data += chunk
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise LimitError(
+                f"{path} is over {MAX_DOCUMENT_BYTES >> 20} MB, too long for one document; cut it"
+                " up, or pass --format lines to compare lines."
+            )
+    return data
+
+
+def _decoded(data: bytearray) -> str | None:
+    """As UTF-8, or else in the charset that a page declares."""
+    with suppress(UnicodeError):
+        return data.decode("utf-8-sig")
     declared = _CHARSET.search(data[:_HEAD_BYTES])
-    try:
+    with suppress(LookupError, UnicodeError):
         name = codecs.lookup(declared[1].decode() if declared else "").name
         # Browsers read both of these labels as Windows-1252.
-        return data.decode("cp1252" if name in ("iso8859-1", "ascii") else name)
-    except (LookupError, UnicodeError):
-        raise wrong_encoding(str(path)) from None
+        text = data.decode("cp1252" if name in ("iso8859-1", "ascii") else name)
+        text.encode()  # Some codecs can yield half a surrogate pair.
+        return text
+    return None
 
 
 class _FileBlock(Block):
@@ -98,8 +116,7 @@ class _FileBlock(Block):
     def column(self, name: str) -> pl.Series:
         if name == "path":
             return pl.Series(name, map(shown, self.paths), pl.String)
-        texts = [read_document(self.table.home / path, self.table.encoding) for path in self.paths]
-        return pl.Series(name, texts, pl.String)
+        return pl.Series(name, map(self.table.text_of, self.paths), pl.String)
 
     def place(self, row: int) -> str:
         return str(self.paths[row])
@@ -111,6 +128,9 @@ class DocumentFiles(Table):
     Args:
         home: The folder that relative paths start from.
         root: A folder that holds them all. Copies keep their paths below it.
+
+    Attributes:
+        unread: Why some files have no text. One such file does not stop the rest of a folder.
     """
 
     format = "documents"
@@ -118,6 +138,14 @@ class DocumentFiles(Table):
     def __init__(self, paths: Sequence[Path], home: Path, root: Path, encoding: str | None) -> None:
         self.paths, self.home, self.root, self.encoding = paths, home, root, encoding
         self.name, self.columns, self.details = str(root), ["path", "text"], {}
+        self.unread: dict[Path, str] = {}
+
+    def text_of(self, path: Path) -> str | None:
+        try:
+            return read_document(self.home / path, self.encoding)
+        except InputError as error:
+            self.unread[path] = str(error)
+            return None
 
     def blocks(self, progress: Progress = silent, stage: str = "Reading") -> Iterator[Block]:
         for start in range(0, len(self.paths), _FILES_PER_BLOCK):

@@ -6,9 +6,8 @@ from unbraid.core.errors import UsageError
 
 # An HTML parser opens every unclosed formatting tag again in each paragraph, which takes
 # quadratic time and memory. In a long page they become spans, which hold the same text.
-_FORMATTING = re.compile(
-    r"<(/?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I
-)
+_FORMATTING = r"(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])"
+_OPENING, _CLOSING = (re.compile(start + _FORMATTING, re.I) for start in ("<", "</"))
 _FEW_TAGS = 600
 
 
@@ -25,7 +24,7 @@ def visible_text(html: str) -> str:
             'Reading HTML needs an extra; install it with: pip install ".[html]"'
         ) from None
     if html.count("<") > _FEW_TAGS:
-        html = _FORMATTING.sub(r"<\1span", html)
+        html = _CLOSING.sub("</span", _OPENING.sub("<span", html))
     # Keeping the layout would indent nested lists, by quadratically many spaces.
     return str(
         extract_plain_text(html, preserve_formatting=False, list_bullets=False, alt_texts=False)

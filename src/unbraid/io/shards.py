@@ -46,7 +46,11 @@ def shards_of(
     """A file holds records unless it is a page. A folder holds documents, or mostly tables."""
     tables, documents = [], []
     for path in inputs:
-        if path != STANDARD and path.is_dir():
+        if format == DocumentFiles.format:
+            if path == STANDARD:
+                raise UsageError("Standard input is not a file of its own; name files or a folder.")
+            documents += files_under(path) if path.is_dir() else [path]
+        elif path != STANDARD and path.is_dir():
             files = files_under(path)
             own = [file for file in files if format or _is_table_name(file)]
             if 2 * len(own) < len(files):

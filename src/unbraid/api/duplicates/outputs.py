@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from unbraid.api.duplicates.reading import Collection
 from unbraid.api.jobs.workshop import Workshop, own_folder
 from unbraid.core.arrays import Bools, Ints
 from unbraid.core.errors import InputError, UsageError
+from unbraid.core.files import scratch_folder
 from unbraid.core.progress import Progress, silent
 from unbraid.io.extensions import table_format
 from unbraid.io.folders import place_for, root_of
@@ -121,7 +121,7 @@ def _copy_shard(root: Path, scratch: Path, task: tuple[Shard, Bools], threads: i
 def _gather(drafts: Sequence[Path], folder: Path) -> None:
     """Move the drafts' files into a folder, which appears only when it is complete."""
     folder = folder.resolve()
-    with tempfile.TemporaryDirectory(prefix=".unbraid-", dir=folder.parent) as beside:
+    with scratch_folder(folder.parent) as beside:
         whole = Path(beside, "whole")
         whole.mkdir()
         for draft in drafts:

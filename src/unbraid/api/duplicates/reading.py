@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unbraid.api.duplicates.store import Part, coded, store
+from unbraid.api.duplicates.store import Part, Piece, store
 from unbraid.api.jobs.workshop import Workshop
+from unbraid.api.listener import Listener
 from unbraid.api.load import is_model
 from unbraid.core.arrays import Codes, Ints, offsets_of
 from unbraid.core.errors import InputError, LimitError
+from unbraid.core.phrases import counted
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import ordered_map
 from unbraid.io.columns import pick_column, require_column
@@ -27,9 +29,9 @@ from unbraid.io.lines import Lines
 from unbraid.io.shards import Shard, shards_of
 from unbraid.io.table import Block, Table, threads_for
 from unbraid.similarity.coding import as_column, is_missing
-from unbraid.similarity.items import MAX_ITEMS, MAX_LENGTH, Items
+from unbraid.similarity.items import MAX_ITEMS, MAX_LENGTH
 
-# So many symbols of a collection stay in memory, on one machine, before the rest go to disk.
+# So many bytes of a collection stay in memory, on one machine, before the rest go to disk.
 _IN_MEMORY = 1 << 28
 # Up to so many files stay open between the passes, and so are read as they were at first.
 _KEPT_OPEN = 32
@@ -52,6 +54,7 @@ class _Loaded:
     names: pl.Series | None
     choice: str | None
     is_documents: bool
+    unread: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Collection:
         firsts: The position of each shard's first document, then the number of them all.
         names: Their ids, or the paths of documents that are files.
         is_documents: Whether each is a file.
+        unread: For each such file that may hold text but could not be read, the reason.
     """
 
     shards: list[Shard]
@@ -71,6 +75,7 @@ class Collection:
     firsts: Ints
     names: pl.Series | None
     is_documents: bool
+    unread: list[str]
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -81,15 +86,14 @@ class Collection:
         source: Any,
         reading: Reading,
         shop: Workshop,
-        progress: Progress,
-        note: Callable[[str], None],
+        listener: Listener,
     ) -> Collection:
         """`source` is paths, a frame, or a column of texts."""
         paths = paths_in(source)
         if paths:
             if saved := next(filter(is_model, paths), None):
                 raise InputError(f"{saved} is a saved model or index; name documents here.")
-            shards = shards_of(paths, reading.format, reading.encoding, note)
+            shards = shards_of(paths, reading.format, reading.encoding, listener.note)
         else:
             shards = [Shard.of(Frame(source if is_frame(source) else _frame_of(source)))]
         if not shop.is_cluster and len(shards) <= _KEPT_OPEN:
@@ -97,14 +101,16 @@ class Collection:
         in_memory = 0 if shop.is_cluster else _IN_MEMORY // len(shards)
         load = partial(_load, reading, shop.scratch, in_memory)
         if not paths or (len(shards) == 1 and not shop.is_cluster):
-            loaded = [load(shards[0], shop.runner.threads, progress)]
+            loaded = [load(shards[0], shop.runner.threads, listener.progress)]
         else:
             loaded = []
             for shard in shop.runner.map(load, shards):
                 loaded.append(shard)
-                progress("Reading", len(loaded), len(shards))
+                listener.progress("Reading", len(loaded), len(shards))
+        if unread := [shop.as_typed(reason) for shard in loaded for reason in shard.unread]:
+            listener.warn(f"{counted(len(unread), 'file')} could not be compared: {unread[0]}")
         for choice in dict.fromkeys(shard.choice for shard in loaded if shard.choice):
-            note(choice)
+            listener.note(choice)
         firsts = offsets_of(np.array([len(shard.lengths) for shard in loaded]))
         if firsts[-1] > MAX_ITEMS // 2:
             raise LimitError(
@@ -118,6 +124,7 @@ class Collection:
             firsts,
             pl.concat(names) if names else None,
             loaded[0].is_documents,
+            unread,
         )
 
 
@@ -161,25 +168,28 @@ def _load(
     text, id = reading.text or "", reading.id
     names = [pl.Series(id, [], pl.String)]
 
-    def code(block: Block) -> tuple[list[Items], pl.Series | None]:
+    def code(block: Block) -> tuple[list[Piece], pl.Series | None]:
         frame = block.frame(list(dict.fromkeys([text, id or text])))
         texts = _as_texts(frame[text], block)
         rows = len(texts) * _BYTES_CODED_AT_ONCE // (int(texts.str.len_bytes().sum()) + 1) + 1
         slices = (texts.slice(start, rows) for start in range(0, len(texts), rows))
-        items = [coded(piece, reading.ignore_case) for piece in slices]
-        return items, frame[id].cast(pl.String) if id else None
+        pieces = [Piece.of(some, reading.ignore_case) for some in slices]
+        return pieces, frame[id].cast(pl.String) if id else None
 
-    def blocks() -> Iterator[Items]:
-        for items, ids in ordered_map(code, table.blocks(progress), threads_for(table, threads)):
+    def pieces() -> Iterator[Piece]:
+        for some, ids in ordered_map(code, table.blocks(progress), threads_for(table, threads)):
             names.extend([] if ids is None else [ids])
-            yield from items
+            yield from some
 
-    parts, lengths = store(blocks(), scratch, in_memory)
+    parts, lengths = store(pieces(), scratch, in_memory)
     was_chosen = len(table.columns) > 1 and table.format not in ("lines", "log", "documents")
     choice = f"Comparing the column {text!r}." if was_chosen else None
     if table.format == "lines" and shard.path and not reading.format:
-        choice = "Comparing lines. To compare whole files, name their folder."
-    return _Loaded(parts, lengths, pl.concat(names) if id else None, choice, is_documents)
+        choice = (
+            "Comparing lines. To compare whole files, name their folder or add --format documents."
+        )
+    unread = sorted(table.unread.values()) if isinstance(table, DocumentFiles) else []
+    return _Loaded(parts, lengths, pl.concat(names) if id else None, choice, is_documents, unread)
 
 
 def _with_columns(reading: Reading, table: Table, shard: Shard) -> Reading:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from unbraid.core.errors import UnbraidError, UsageError
-from unbraid.core.files import replacing
+from unbraid.core.files import replacing, scratch_folder
 from unbraid.core.runners import Runner, Threads
 from unbraid.core.workers import worker_count
 from unbraid.io.extensions import table_format
@@ -63,9 +63,7 @@ def workshop(
         if cluster is not None and (path == STANDARD or not (path.is_file() or path.is_dir())):
             raise UsageError("A cluster's workers cannot read a pipe; save it to a shared file.")
     with ExitStack() as stack:
-        # Hidden, in case it lies within a folder that is being read.
-        folder = tempfile.TemporaryDirectory(None, ".unbraid-", scratch, ignore_cleanup_errors=True)
-        place = Path(stack.enter_context(folder)).absolute()
+        place = stack.enter_context(scratch_folder(scratch))
         shop = Workshop(threads, place, cluster is not None, inputs)
         if shop.is_cluster:
             from unbraid.api.jobs.cluster import connected

@@ -11,11 +11,12 @@ import numpy as np
 from unbraid.core.runners import Runner
 from unbraid.similarity.documents.grouping import LOAD_SYMBOLS, SHARD_SYMBOLS, Grouper, Rows
 from unbraid.similarity.documents.leaders import Finder, follow
-from unbraid.similarity.documents.minhash import ORDERINGS, SHORTEST, Scheme, link, sign
-from unbraid.similarity.documents.piles import scheme_for
+from unbraid.similarity.documents.links import bands_for, is_dense
+from unbraid.similarity.documents.minhash import ORDERINGS, Scheme, link, sign
+from unbraid.similarity.documents.piles import sampled
 
-# Under this many documents times symbols, a run is short whatever its cutoff.
-_NOT_WORTH_A_TRIAL = 1e11
+# Under this many documents times symbols, a run is short. Dense edits are far slower.
+_NOT_WORTH_A_TRIAL, _DENSE_SLOWDOWN = 1e11, 30
 _SAMPLED_SHARE = 1 / 8
 _TRIAL_SECONDS = 0.1
 # Reading again, grouping the piles and checking recall, as a multiple of signing and linking.
@@ -39,17 +40,21 @@ class Forecast:
 def forecast(grouper: Grouper, references: Rows, rows: Rows, runner: Runner) -> Forecast | None:
     """None for a run that is plainly short."""
     everything = references + rows
-    if len(everything) * everything.size < _NOT_WORTH_A_TRIAL or len(everything) < 16:
+    work = len(everything) * everything.size * (_DENSE_SLOWDOWN if is_dense(grouper.cutoff) else 1)
+    if work < _NOT_WORTH_A_TRIAL or len(everything) < 16:
         return None
     shuffled = everything[np.random.default_rng(0).permutation(len(everything))]
     leaders, rest, *_ = shuffled.cut(int(min(everything.size * _SAMPLED_SHARE, SHARD_SYMBOLS / 2)))
-    scheme = scheme_for(grouper, everything, 0)
-    trial = partial(_try, grouper, scheme, leaders)
+    bands = bands_for(grouper, everything, 0)
+    trial = partial(_try, grouper, bands[-1].scheme if bands else None, leaders)
     ((per_pair, per_document),) = runner.map(trial, rest.cut(LOAD_SYMBOLS)[:1])
     pairs = len(rows) * (len(references) + grouper.within * len(rows) / 2)
-    short_pairs = pairs * np.mean(everything.lengths < SHORTEST) ** 2
-    approximate = float(per_document * len(everything) + per_pair * short_pairs) / runner.threads
-    return Forecast(per_pair * pairs / runner.threads, approximate if scheme else None)
+    if not bands:
+        return Forecast(per_pair * pairs / runner.threads, None)
+    unsigned = float(np.mean(everything.lengths < bands[0].shortest))
+    exact_pairs = pairs * unsigned**2 + sampled(grouper.cutoff) * len(rows)
+    approximate = per_document * len(everything) + per_pair * exact_pairs
+    return Forecast(per_pair * pairs / runner.threads, approximate / runner.threads)
 
 
 def _try(

@@ -94,6 +94,17 @@ class _Claims:
     leader: Codes
     distance: Codes
 
+    @classmethod
+    def within(cls, items: Items, cutoff: Cutoff) -> _Claims:
+        positions = np.arange(len(items), dtype=np.int32)
+        return cls(items, items, cutoff, positions, np.zeros_like(positions))
+
+    def settle_within(self, left: Codes, right: Codes, workers: int) -> None:
+        # An item that is nobody's candidate is sure to lead, so its claims are never wasted.
+        in_doubt = np.isin(left, right, kind="table")
+        for wave in (~in_doubt, in_doubt):
+            self.settle(left[wave], right[wave], workers)
+
     def settle(self, left: Codes, right: Codes, workers: int) -> None:
         """Measure candidates, of a leader and an item each, the earliest leaders first."""
         is_one = self.leaders is self.items
@@ -131,7 +142,7 @@ def lead(items: Items, cutoff: Cutoff, method: Method, workers: int = 1) -> Pair
     """Each item that is not a leader (`right`), with its leader (`left`). None may be missing."""
     finder = Finder.of(items, cutoff, method, len(items), workers)
     positions = np.arange(len(items), dtype=np.int32)
-    claims = _Claims(items, items, cutoff, positions.copy(), np.zeros(len(items), np.int32))
+    claims = _Claims.within(items, cutoff)
     waiting = positions[finder.first_copy == positions]
     size = _LARGEST_BATCH
     while len(waiting):
@@ -144,16 +155,20 @@ def lead(items: Items, cutoff: Cutoff, method: Method, workers: int = 1) -> Pair
             size = max(min(size, len(waiting)) // 8, 1)
             continue
         left, right = np.concatenate(listed, axis=1)
-        # An item that is nobody's candidate is sure to lead, so its claims are never wasted.
-        in_doubt = np.isin(left, right, kind="table")
-        for wave in (~in_doubt, in_doubt):
-            claims.settle(left[wave], right[wave], workers)
+        claims.settle_within(left, right, workers)
         waiting = waiting[size * workers :]
         waiting = waiting[claims.leader[waiting] == waiting]
         if 4 * len(left) < _MOST_CANDIDATES * workers:
             size = min(2 * size, _LARGEST_BATCH)
     leader, distance = claims.leader[finder.first_copy], claims.distance[finder.first_copy]
     return Pairs(leader, positions, distance)[leader != positions]
+
+
+def lead_among(items: Items, cutoff: Cutoff, candidates: Codes, workers: int = 1) -> Pairs:
+    """Like `lead`, given a row of items and a row of later ones that include every near pair."""
+    claims, positions = _Claims.within(items, cutoff), np.arange(len(items), dtype=np.int32)
+    claims.settle_within(candidates[0], candidates[1], workers)
+    return Pairs(claims.leader, positions, claims.distance)[claims.leader != positions]
 
 
 def follow(leaders: Finder, items: Items) -> Pairs:

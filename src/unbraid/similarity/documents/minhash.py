@@ -26,18 +26,20 @@ from unbraid.similarity.items import MAX_LENGTH, Items, Packed, span
 
 BINS = 256
 ORDERINGS = BINS // 2
-# In a shorter document a few edits can leave too few grams.
+# In a shorter document a few edits can leave too few long grams.
 SHORTEST = 160
+# Past the first rate, edits that are spread evenly can leave too few grams. Past the second,
+# related documents are hardly more alike than others.
+DENSE_EDITS, DENSEST_EDITS = 0.16, 0.3
+# Under this many symbols, as in DNA, only the longest grams are rare enough.
+SMALL_ALPHABET = 12
 
 # Grams are as long as they can be while this share survives evenly spaced edits at the cutoff.
-_SURVIVAL = 0.39
-_SHORTEST_GRAM, _LONGEST_GRAM = 5, 8
-# Under this many symbols, as in DNA, only the longest grams are rare enough.
-_FEW_SYMBOLS = 12
-# With denser edits, related documents are hardly more alike than others.
-_DENSEST_EDITS = 0.16
+_SURVIVAL, _SURVIVAL_IN_SHORT = 0.39, 0.55
+_SHORTEST_GRAM, _SHORTEST_GRAM_IN_SHORT, _LONGEST_GRAM = 5, 3, 8
 # A link needs this share of the equal bins that random edits at the cutoff leave, within bounds.
 _LENIENCE, _FEWEST_EQUAL, _MOST_EQUAL = 0.5, 36, 64
+_LENIENCE_IN_SHORT, _FEWEST_EQUAL_IN_SHORT = 0.68, 56
 _NEIGHBORS = 8
 _MOST_ROUNDS = 64
 _HASH_BITS, _ZONE_BITS = 12, 4
@@ -56,18 +58,39 @@ class Scheme(NamedTuple):
     salt: int
 
     @classmethod
-    def of(cls, cutoff: Cutoff, length: int, seed: int, symbols: int = 256) -> Scheme | None:
-        """For documents of `length` or more, in so many symbols. None if edits are too dense."""
-        rate = max(cutoff.budget(length) / length, 0.02)
-        if rate > _DENSEST_EDITS:
-            return None
-        size = int((1 - _SURVIVAL) / rate) if symbols >= _FEW_SYMBOLS else _LONGEST_GRAM
+    def of(cls, cutoff: Cutoff, length: int, seed: int) -> Scheme | None:
+        """For texts of `length` or more, where it misses next to nothing; otherwise None."""
+        rate = edit_rate(cutoff, length)
+        return cls.for_long(rate, seed) if rate <= DENSE_EDITS else None
+
+    @classmethod
+    def for_long(cls, rate: float, seed: int, symbols: int = 256) -> Scheme:
+        size = int((1 - _SURVIVAL) / rate) if symbols >= SMALL_ALPHABET else _LONGEST_GRAM
         size = min(max(size, _SHORTEST_GRAM), _LONGEST_GRAM)
-        surviving = (1 - rate) ** size
-        equal_bins = int(_LENIENCE * BINS * surviving / (2 - surviving))
-        equal_bins = min(max(equal_bins, _FEWEST_EQUAL), _MOST_EQUAL)
-        drift = math.ceil(rate * (1 << _ZONE_BITS))
-        return cls(size, equal_bins, drift, int(np.random.default_rng(seed).integers(1 << 62)))
+        equal_bins = min(max(_LENIENCE * _equal_bins(rate, size), _FEWEST_EQUAL), _MOST_EQUAL)
+        return cls._with(size, equal_bins, rate, seed)
+
+    @classmethod
+    def for_short(cls, rate: float, seed: int) -> Scheme:
+        """One shared phrase is much of a short text, so a link needs more, of shorter grams."""
+        size = max(int((1 - _SURVIVAL_IN_SHORT) / rate), _SHORTEST_GRAM_IN_SHORT)
+        equal_bins = max(_LENIENCE_IN_SHORT * _equal_bins(rate, size), _FEWEST_EQUAL_IN_SHORT)
+        return cls._with(min(size, _LONGEST_GRAM), equal_bins, rate, seed)
+
+    @classmethod
+    def _with(cls, gram_size: int, equal_bins: float, rate: float, seed: int) -> Scheme:
+        drift, random = math.ceil(rate * (1 << _ZONE_BITS)), np.random.default_rng(seed)
+        return cls(gram_size, int(equal_bins), drift, int(random.integers(1 << 62)))
+
+
+def edit_rate(cutoff: Cutoff, length: int) -> float:
+    return max(cutoff.budget(length) / length, 0.02)
+
+
+def _equal_bins(rate: float, gram_size: int) -> float:
+    """How many are left by random edits."""
+    surviving = (1 - rate) ** gram_size
+    return BINS * surviving / (2 - surviving)
 
 
 def sign(items: Items, scheme: Scheme) -> Signatures:
