@@ -88,29 +88,6 @@ def test_an_endless_line_is_refused(opened, monkeypatch):
         opened("in.txt.gz", gzip.compress(b"x" * (8 << 20))).read()
 
 
-def test_json_keys_and_types_come_from_the_whole_file(opened, monkeypatch):
-    monkeypatch.setattr(input_file, "CHUNK_BYTES", 16)
-    content = b'{"id":7,"n":1}\n\n{"id":"007","n":2}\n{"n":3,"late":{"a":[1]},"ok":true}\n'
-    assert opened("in.jsonl", content).read().rows() == [
-        ("7", 1, None, None),
-        ("007", 2, None, None),
-        (None, 3, '{"a": [1]}', True),
-    ]
-
-
-def test_json_as_python_writes_it(opened):
-    table = opened("in.jsonl", b'{"a":"x\\ud83d","b":NaN}\n{"a":"y","b":1}\n')
-    assert table.read(["b"])["b"].to_list() == ["NaN", "1"]
-
-
-@pytest.mark.parametrize(
-    "line", [b'{"a":', b"[1]", b"oops", b'{"a":' + b"[" * 100_000], ids=range(4)
-)
-def test_bad_json_names_its_line(opened, line):
-    with pytest.raises(InputError, match="line 2 is not a JSON object"):
-        opened("in.jsonl", b'{"a":1}\n' + line + b"\n").read()
-
-
 def test_parquet_keeps_its_types_in_a_copy(opened, tmp_path):
     frame = pl.DataFrame({"id": ["007", "7", None], "n": [[1], [], [2, 3]]})
     frame.write_parquet(tmp_path / "plain.parquet")

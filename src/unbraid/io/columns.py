@@ -1,7 +1,7 @@
 """Which column plays which part, and names for the columns we add."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from unbraid.core.errors import InputError, UsageError
 
@@ -10,13 +10,22 @@ from unbraid.core.errors import InputError, UsageError
 _USUAL_NAMES = {
     "event": (
         "event",
-        "conceptname",
+        "conceptname eventaction",
         "symbol activity eventtype eventname eventid eventcode",
         "template eventtemplate",
         "action command cmd syscall operation",
     ),
-    "message": ("message msg", "content log logmessage body text raw"),
-    "time": ("timestamp timetimestamp datetime", "time ts eventtime", "date createdat"),
+    "message": (
+        "message msg",
+        "@m fieldsmessage jsonpayloadmessage recordmessage bodystringvalue shortmessage",
+        "content log logmessage body text raw textpayload @mt",
+    ),
+    "time": (
+        "timestamp timetimestamp datetime",
+        "time ts eventtime",
+        "dateandtime timecreated timegenerated realtimetimestamp timeunixnano asctime @t t.$date",
+        "date createdat",
+    ),
     "session": ("session sessionid", "blockid traceid"),
     "user": ("user username userid", "account"),
     "case": ("case caseid caseconceptname",),
@@ -25,6 +34,8 @@ _USUAL_NAMES = {
 _ALL_USUAL = {name for groups in _USUAL_NAMES.values() for name in " ".join(groups).split()}
 _CLASH_PREFIX = "unbraid_"
 _MOST_LISTED = 30
+
+MAX_COLUMNS = 20_000
 
 
 def pick_column(columns: Sequence[str], role: str, given: str | None = None) -> str | None:
@@ -42,7 +53,7 @@ def pick_column(columns: Sequence[str], role: str, given: str | None = None) -> 
             raise UsageError(f"There is no column {given!r} for --{role}; {listing(columns)}.")
         return matches[0]
     for group in _USUAL_NAMES.get(role, ()):
-        matches = [name for name in columns if _plain(name) in group.split()]
+        matches = [name for name in columns if _is_among(name, group.split())]
         if len(matches) > 1:
             raise InputError(
                 f"Both {matches[0]!r} and {matches[1]!r} could be the {role}; pick one with"
@@ -72,7 +83,7 @@ def has_usual(columns: Sequence[str], role: str) -> bool:
 
 
 def is_usual_name(name: str) -> bool:
-    return len(name) < 40 and _plain(name) in _ALL_USUAL
+    return len(name) < 40 and _is_among(name, _ALL_USUAL)
 
 
 def free_name(name: str, taken: Sequence[str]) -> str:
@@ -95,6 +106,10 @@ def distinct_names(header: Iterable[str]) -> list[str]:
             name = f"{name}_{number}"
         names[name] = None
     return list(names)
+
+
+def _is_among(name: str, usual: Container[str]) -> bool:
+    return name in usual or _plain(name) in usual
 
 
 def _plain(name: str) -> str:

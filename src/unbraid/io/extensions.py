@@ -22,6 +22,11 @@ def table_format(path: PurePath) -> str | None:
     return _FORMATS.get(uncompressed_name(path).suffix.lower())
 
 
+def is_json_lines_name(path: PurePath) -> bool:
+    """`.json` may be any JSON."""
+    return uncompressed_name(path).suffix.lower() in (".jsonl", ".ndjson")
+
+
 def is_log_name(path: PurePath) -> bool:
     """True for `app.log`, and for what rotation makes of it: `app.log.2.gz`, `app.log-0301`."""
     return any(suffix.lower().split("-")[0] == ".log" for suffix in path.suffixes)

@@ -5,14 +5,16 @@ import os
 import re
 from typing import Any
 
-from unbraid.core.errors import InputError, UsageError
+from unbraid.core.errors import UsageError
+from unbraid.io.binary import require_text
 from unbraid.io.columns import is_usual_name
 from unbraid.io.delimited.dialect import Dialect
 from unbraid.io.delimited.reader import Delimited
 from unbraid.io.extensions import is_log_name, table_format
 from unbraid.io.frames import Frame, Parquet, is_frame
 from unbraid.io.input_file import InputFile
-from unbraid.io.json_lines import JsonLines
+from unbraid.io.json.documents import JsonDocument, is_document
+from unbraid.io.json.reader import JsonLines
 from unbraid.io.lines import Lines
 from unbraid.io.logs import Log
 from unbraid.io.table import Table
@@ -52,7 +54,7 @@ def table_of(file: InputFile, format: str) -> Table:
     if format == "xes":
         return Xes(file)
     if format == "jsonl":
-        return JsonLines(file)
+        return JsonDocument(file) if is_document(file) else JsonLines(file)
     return Log(file, None, None) if format == "log" else Lines(file)
 
 
@@ -82,7 +84,7 @@ def apparent_format(file: InputFile) -> str | None:
     if _XES_START.match(file.head):
         return "xes"
     lines = first_lines(file)
-    if lines and all(map(_is_json_object, lines)):
+    if is_document(file) or (lines and all(map(_is_json_object, lines))):
         return "jsonl"
     first = lines[0] if lines else b""
     for separator in b",;\t":
@@ -100,24 +102,6 @@ def first_lines(file: InputFile) -> list[bytes]:
     lines = file.head.removeprefix(b"\xef\xbb\xbf").split(b"\n", _SAMPLE_LINES)
     is_whole = len(lines) == 1 or (len(lines) <= _SAMPLE_LINES and len(file.head) == file.size)
     return [line.strip() for line in (lines if is_whole else lines[:-1]) if line.strip()]
-
-
-def require_text(file: InputFile) -> None:
-    """Refuse what would otherwise be read as one garbled log."""
-    if file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or file.head[257:262] == b"ustar":
-        raise InputError(f"{file.name} is a workbook or an archive; unpack it or save it as CSV.")
-    if file.is_parquet:
-        raise InputError(f"{file.name} is Parquet; pass --format parquet.")
-    # A crash leaves one long run of NULs in a log. UTF-16 and binary files have many short ones.
-    start = file.head[:4096]
-    if sum(map(bool, start.split(b"\0"))) > max(len(start) // 20, 4):
-        raise InputError(
-            f"{file.name} is not {file.encoding.name} text; if it is text, name its encoding,"
-            " for example --encoding utf-16."
-        )
-    # Text uses a handful of the 32 control codes. Packed or encrypted data uses them all.
-    if len({byte for byte in start if byte < 32}) > 28 and start.count(b"\n") < len(start) // 128:
-        raise InputError(f"{file.name} is not text; check the path, or unpack the file first.")
 
 
 def _is_json_object(line: bytes) -> bool:

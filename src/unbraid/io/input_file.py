@@ -122,7 +122,7 @@ class InputFile:
             yield
         except UnicodeError:
             raise InputError(f"{self.name} is not in this encoding; check --encoding.") from None
-        except (OSError, *DAMAGE) as error:
+        except DAMAGE as error:
             if getattr(error, "errno", None):  # The system's fault; bz2 raises a bare OSError.
                 raise
             raise InputError(

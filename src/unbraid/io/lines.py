@@ -9,8 +9,9 @@ import polars as pl
 from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.texts import Texts
 from unbraid.io.input_file import InputFile
-from unbraid.io.spans import as_column, is_blank, lines_of
+from unbraid.io.spans import as_column, is_blank
 from unbraid.io.text_table import CutTable, TextBlock
+from unbraid.templates.line_ends import split_lines
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ def group_lines(
 
 
 class Lines(CutTable):
-    """The columns are `line` and `column`. A blank line is an empty text, unless `skip_blank`."""
+    """The columns are `line` and `column`.
+
+    A blank line is an empty text, unless `skip_blank` is set or only blank lines follow.
+    """
 
     format = "lines"
 
@@ -61,8 +65,10 @@ class Lines(CutTable):
         self._skip_blank = skip_blank
 
     def cut(self, data: Bytes, first_line: int, *, last: bool) -> tuple[LineBlock, int]:
-        lines = lines_of(data)
-        opens = ~is_blank(lines) if self._skip_blank else np.ones(len(lines), np.bool_)
+        lines = split_lines(data)[0]
+        opens = ~is_blank(lines)
+        if not self._skip_blank:
+            opens = np.logical_or.accumulate(opens[::-1])[::-1]
         return group_lines(self, lines, opens, first_line, last, self.columns[1])
 
     def empty(self) -> pl.DataFrame:

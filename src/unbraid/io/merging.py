@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from unbraid.core.arrays import Bools
@@ -13,11 +12,9 @@ from unbraid.core.errors import InputError, UsageError
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import ordered_map
 from unbraid.io.extensions import table_format
-from unbraid.io.output_file import writing
 from unbraid.io.shards import Shard
-from unbraid.io.spans import joined
 from unbraid.io.table import Block, Table, threads_for
-from unbraid.io.text_table import TextBlock, TextTable
+from unbraid.io.text_table import TextTable
 from unbraid.io.writers import Rendered, TableWriter, beside, output_format, table_writer
 
 # Our columns for some rows of a shard, given the shard's number and the rows.
@@ -64,7 +61,9 @@ def write_chosen(
     )
     named = table_format(path)
     if isinstance(first, TextTable) and len(layouts) == 1 and named in (None, first.format):
-        _copy_text(first, parts, path)
+        with first.copier(path) as copy:
+            for block, rows in parts:
+                copy(block, rows)
         return
     if named is None and {layout[0] for layout in layouts} != {"parquet"}:
         raise UsageError(
@@ -83,20 +82,6 @@ def numbered(table: Table, progress: Progress = silent) -> Iterator[tuple[Block,
     for block in table.blocks(progress, "Writing"):
         yield block, slice(start, start + len(block))
         start += len(block)
-
-
-def _copy_text(first: TextTable, parts: Iterable[tuple[Block, Bools]], path: Path) -> None:
-    encode, text = first.file.encoding.encoder(), first.preamble
-    with writing(path) as stream:
-        stream.write(encode(text))
-        is_open_line = bool(text.removeprefix(b"\xef\xbb\xbf")) and not text.endswith(b"\n")
-        for block, rows in parts:
-            assert isinstance(block, TextBlock)
-            if np.any(rows):
-                # A file's last line may lack its end, and must not run into the next file's first.
-                text = b"\n" * is_open_line + joined(block.records().take(rows))
-                stream.write(encode(text))
-                is_open_line = not text.endswith(b"\n")
 
 
 def _layout(table: Table) -> tuple[object, ...]:

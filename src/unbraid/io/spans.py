@@ -3,17 +3,16 @@
 import numpy as np
 import polars as pl
 
-from unbraid.core.arrays import Bytes, Ints
+from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
-
-NEWLINE, RETURN = b"\n\r"
 
 
 def as_column(texts: Texts, name: str = "") -> pl.Series:
     """The texts as strings, with U+FFFD for each byte that is not UTF-8."""
-    whole = pl.Series([texts.data.tobytes()]).new_from_index(0, len(texts))
-    spans = pl.DataFrame({"all": whole, "start": texts.starts, "size": texts.ends - texts.starts})
+    sizes = texts.ends - texts.starts
+    whole = pl.Series([joined(texts)]).new_from_index(0, len(texts))
+    spans = pl.DataFrame({"all": whole, "start": sizes.cumsum() - sizes, "size": sizes})
     pieces = spans.select(pl.col("all").bin.slice(pl.col("start"), pl.col("size"))).to_series()
     try:
         return pieces.cast(pl.String).alias(name)
@@ -39,20 +38,11 @@ def _copy_spans(data: Bytes, starts: Ints, ends: Ints, result: Bytes) -> None:
         filled += len(source)
 
 
-def lines_of(data: Bytes) -> Texts:
-    """Each line without its LF or CRLF. The last needs neither."""
-    ends = np.flatnonzero(data == NEWLINE)
-    if len(data) and data[-1] != NEWLINE:
-        ends = np.append(ends, len(data))
-    starts = np.append(0, ends + 1)[:-1]
-    return Texts(data, starts, ends - ((ends > starts) & (data[ends - 1] == RETURN)))
-
-
-def is_blank(texts: Texts) -> np.ndarray:
+def is_blank(texts: Texts) -> Bools:
     """Which texts are empty or only white space."""
-    blank: np.ndarray = texts.starts == texts.ends
+    blank: Bools = texts.starts == texts.ends
     rows = np.flatnonzero(~blank)
     edges = np.maximum(texts.data[texts.starts[rows]], texts.data[texts.ends[rows] - 1])
-    for row in rows[edges <= ord(" ")]:
-        blank[row] = texts[row].isspace()
+    if len(rows := rows[edges <= ord(" ")]):
+        blank[rows] = (as_column(texts.take(rows)).str.strip_chars() == "").to_numpy()
     return blank

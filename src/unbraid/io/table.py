@@ -32,9 +32,6 @@ class Block(ABC):
     def place(self, row: int) -> str:
         """Where a row is, for an error message: `app.csv, line 12`."""
 
-    def parse_together(self, columns: Sequence[str]) -> None:  # noqa: B027
-        """Say which columns will be asked for one by one, where one parse can give them all."""
-
     def column(self, name: str) -> pl.Series:
         return self.frame([name]).to_series()
 

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from unbraid.core.arrays import Bools, Bytes, Ints
-from unbraid.core.errors import InputError, LimitError
+from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress, silent
 from unbraid.core.texts import Texts
 from unbraid.io.input_file import InputFile
 from unbraid.io.output_file import writing
 from unbraid.io.spans import joined
 from unbraid.io.table import Block, Copier, Table
+from unbraid.templates.line_ends import require_record_size
 
 MAX_RECORD_BYTES = 32 << 20
 
@@ -77,21 +78,31 @@ class TextTable(Table):
         self.preamble = codecs.BOM_UTF8 if file.head.startswith(codecs.BOM_UTF8) else b""
         self.details = {"encoding": file.encoding.name, "compression": file.compression or "none"}
 
+    def head(self) -> bytes:
+        """The file's first bytes after the preamble."""
+        return self.file.head[len(self.preamble) :]
+
     def body(self) -> Iterator[bytes]:
         """The file's chunks after the preamble."""
         skip = len(self.preamble)
         for chunk in self.file.chunks():
-            yield chunk[skip:]
+            if len(chunk) > skip or not chunk:
+                yield chunk[skip:]
             skip = max(skip - len(chunk), 0)
 
     @contextmanager
     def copier(self, path: Path) -> Iterator[Copier]:
-        encode = self.file.encoding.encoder()
+        encode, latest = self.file.encoding.encoder(), self.preamble.removeprefix(codecs.BOM_UTF8)
         with writing(path) as stream:
 
             def copy(block: Block, chosen: Bools) -> None:
+                nonlocal latest
                 assert isinstance(block, TextBlock)
-                stream.write(encode(joined(block.records().take(chosen))))
+                if text := joined(block.records().take(chosen)):
+                    # A file's last line may lack its end, and must not run into another's first.
+                    is_open = latest and not latest.endswith(b"\n")
+                    stream.write(encode(b"\n" + text if is_open else text))
+                    latest = text[-1:]
                 if self.live:
                     stream.flush()
 
@@ -110,12 +121,17 @@ class CutTable(TextTable):
         of it may follow.
         """
 
+    def place(self, line: int) -> str:
+        return f"{self.name}, line {line}"
+
     def blocks(self, progress: Progress = silent, stage: str = "Reading") -> Iterator[TextBlock]:
-        pending, line = bytearray(), 1 + self.preamble.count(b"\n")
+        pending, line, searched = bytearray(), 1 + self.preamble.count(b"\n"), 0
         for chunk in self.body():
             pending += chunk
             paused = self.live and not chunk
-            if (paused or b"\n" in chunk) and (whole := pending.rfind(b"\n") + 1):
+            if not paused and len(pending) < searched * 5 // 4:  # Keeps a huge record linear.
+                continue
+            if whole := pending.rfind(b"\n") + 1:
                 # The block keeps this buffer, and the few bytes it leaves start the next one.
                 data = np.frombuffer(pending, np.uint8, whole)
                 block, after = self.cut(data, line, last=paused)
@@ -123,17 +139,14 @@ class CutTable(TextTable):
                 if block:
                     line = after
                     yield block
-            if len(pending) > MAX_RECORD_BYTES:
-                raise LimitError(
-                    f"{self.name}, line {line} starts a record of over {MAX_RECORD_BYTES >> 20} MB;"
-                    " check the format, the encoding and any open quote."
-                )
+            searched = len(pending)
+            require_record_size(pending, MAX_RECORD_BYTES, self.place(line))
             progress(stage, self.file.position, self.file.size)
         block, line = self.cut(np.frombuffer(pending, np.uint8), line, last=True)
         if len(block.data) < len(pending):
             raise InputError(
-                f"{self.name}, line {line} opens a quote that is never closed; close it, or check"
-                " that the file is whole."
+                f"{self.place(line)} opens a quote that is never closed; close it, or check that"
+                " the file is whole."
             )
         if block:
             yield block
@@ -141,6 +154,6 @@ class CutTable(TextTable):
     def first_block(self) -> Block | None:
         if not self.live:
             return next(self.blocks(), None)
-        head = self.file.head[len(self.preamble) :]
+        head = self.head()
         data = np.frombuffer(bytearray(head[: head.rfind(b"\n") + 1] or head), np.uint8)
         return self.cut(data, 1 + self.preamble.count(b"\n"), last=True)[0] or None

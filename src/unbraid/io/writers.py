@@ -26,7 +26,7 @@ from unbraid.io.columns import free_name
 from unbraid.io.delimited.formulas import guarded
 from unbraid.io.delimited.log_rows import log_rows
 from unbraid.io.extensions import table_format
-from unbraid.io.json_lines import JsonBlock
+from unbraid.io.json.reader import JsonBlock
 from unbraid.io.logs import LOG_COLUMNS, LogBlock
 from unbraid.io.output_file import STANDARD, writing
 from unbraid.io.table import Block
@@ -206,7 +206,7 @@ class _JsonWriter(TableWriter):
         if not isinstance(block, JsonBlock):
             return super().render_beside(block, added)
         # Our fields go into the record's own text, so that nothing of it is spelled anew.
-        taken = list(block.table.schema())
+        taken = block.table.outer_keys()
         ours = added.rename(lambda name: free_name(name, taken)).to_struct().struct.json_encode()
         opened = block.objects().str.strip_chars().str.strip_suffix("}").str.strip_chars_end()
         records = (opened + ",").replace("{,", "{") + ours.str.slice(1)

@@ -119,9 +119,12 @@ def _hash_spans(
 
 def number_distinct(texts: Texts, ignored_digit_bits: np.uint64 = EXACT) -> tuple[Ints, Ints]:
     """Each text's number, in order of first appearance, and the row where each first appears."""
-    numbers, firsts = np.empty((2, len(texts)), np.int64)
-    keys, values = empty_table(len(texts))
-    count = _number_hashes(hash_texts(texts, ignored_digit_bits), keys, values, numbers, firsts)
+    return number_hashes(hash_texts(texts, ignored_digit_bits))
+
+
+def number_hashes(hashes: Hashes) -> tuple[Ints, Ints]:
+    numbers, firsts = np.empty((2, len(hashes)), np.int64)
+    count = _number_hashes(hashes, *empty_table(len(hashes)), numbers, firsts)
     return numbers, firsts[:count]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from unbraid.core.arrays import Bytes, Ints
+from unbraid.core.errors import LimitError
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
 from unbraid.templates.intrinsics import line_feed_bits, trailing_zeros
@@ -10,6 +11,20 @@ from unbraid.templates.intrinsics import line_feed_bits, trailing_zeros
 LINE_FEED, _CARRIAGE_RETURN = b"\n\r"
 # Room is made for lines of this length. With shorter ones the search runs a second time.
 _SHORT_LINE = 32
+MAX_RECORD_LINES = 1_000_000
+
+
+def require_record_size(record: bytearray, most_bytes: int, place: str) -> None:
+    """Refuse a record, still unfinished, that would take memory without end."""
+    if len(record) > most_bytes:
+        size = f"{most_bytes >> 20} MB"
+    elif len(record) > MAX_RECORD_LINES and record.count(b"\n") > MAX_RECORD_LINES:
+        size = f"{MAX_RECORD_LINES:,} lines, blank ones included"
+    else:
+        return
+    raise LimitError(
+        f"{place} has a record of over {size}; check the format, the encoding and any open quote."
+    )
 
 
 def split_lines(data: Bytes) -> tuple[Texts, Ints]:

@@ -97,7 +97,6 @@ def _parse(
     clock = Clock(table, input.time, input.time_format) if input.time else None
 
     def parse(block: Block) -> tuple[Block, Parsed, Stamps | None]:
-        block.parse_together([name for name in (input.column, input.time) if name])
         return block, coder.parse(block), clock.parse(block) if clock else None
 
     threads = threads_for(table, workers)

@@ -12,17 +12,18 @@ import polars as pl
 
 from unbraid.api.events.vocabulary import Vocabulary
 from unbraid.core.errors import InputError, UsageError
+from unbraid.io.binary import require_text
 from unbraid.io.columns import has_usual, listing, pick_column
 from unbraid.io.formats import (
     READERS,
     apparent_format,
     first_lines,
-    require_text,
     stated_format,
     table_of,
 )
 from unbraid.io.frames import Frame, is_frame
 from unbraid.io.input_file import InputFile
+from unbraid.io.json.documents import is_document
 from unbraid.io.lines import Lines
 from unbraid.io.logs import LOG_COLUMNS, Log
 from unbraid.io.other_formats import other_format
@@ -32,6 +33,8 @@ from unbraid.templates import Templates
 Kind = Literal["log", "messages", "symbols"]
 
 _SAMPLE_VALUES = 1000
+# So many events in a row are hardly all of different kinds.
+_LEAST_ROW_IDS = 20
 _SHORT_NAME = re.compile(r"[^:,=/]{1,24}")
 # A file of symbols may have a title or a slip of the hand among them.
 _TOKEN_SHARE = 0.95
@@ -158,6 +161,8 @@ def table_in(
 
 def _is_json_log(file: InputFile, vocabulary: Vocabulary | None) -> bool:
     """JSON in a pipe is a program's log, as it would be in a file named app.log."""
+    if is_document(file):
+        return False
     if isinstance(vocabulary, Templates):  # Those of a table's messages have no headers.
         return any(vocabulary.layouts)
     keys = table_of(file, "jsonl").columns
@@ -181,7 +186,7 @@ def _event_column(
     wants_messages = isinstance(vocabulary, Templates)
     if set(LOG_COLUMNS) <= set(columns) and (wants_messages or vocabulary is None):
         return "log", "text"
-    if not wants_messages and (column := pick_column(columns, "event")):
+    if not wants_messages and (column := pick_column(_without_row_ids(table), "event")):
         return "symbols", column
     others = [name for name in columns if name != time]
     column = pick_column(columns, "message") or (others[0] if len(others) == 1 else None)
@@ -191,10 +196,27 @@ def _event_column(
             f" holds log messages with --message; {listing(columns)}."
         )
     if vocabulary is None:
-        block = table.first_block()
-        values = block.column(column).drop_nulls().head(_SAMPLE_VALUES) if block else pl.Series()
+        values = _first_values(table, column)
         wants_messages = values.dtype == pl.String and not _are_symbols(values.to_list())
     return "messages" if wants_messages else "symbols", column
+
+
+def _without_row_ids(table: Table) -> list[str]:
+    """In Windows, an event id says what happened. In a database it numbers the rows."""
+
+    def numbers_rows(name: str) -> bool:
+        if not (name.lower().endswith("id") and has_usual([name], "event")):
+            return False
+        values = _first_values(table, name)
+        return len(values) >= _LEAST_ROW_IDS and values.n_unique() == len(values)
+
+    kept = [name for name in table.columns if not numbers_rows(name)]
+    return kept if has_usual(kept, "event") or has_usual(kept, "message") else table.columns
+
+
+def _first_values(table: Table, column: str) -> pl.Series:
+    block = table.first_block()
+    return block.column(column).drop_nulls().head(_SAMPLE_VALUES) if block else pl.Series()
 
 
 def _are_symbols(texts: Sequence[str]) -> bool:

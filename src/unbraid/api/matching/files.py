@@ -19,7 +19,7 @@ from unbraid.io.columns import pick_column, require_column
 from unbraid.io.dna.reads import read_blocks, reads_format
 from unbraid.io.formats import apparent_format, stated_format, table_of
 from unbraid.io.input_file import InputFile
-from unbraid.io.json_lines import JsonBlock, JsonLines
+from unbraid.io.json.reader import JsonLines
 from unbraid.io.output_file import STANDARD, check_outputs
 from unbraid.io.writers import output_format, table_writer
 from unbraid.similarity.alignment import show_edits
@@ -83,7 +83,7 @@ class Side:
         name = require_column(first.columns, "text", text if has_names or is_alone else None)
         was_chosen = has_names and text is None and first.width > 1
         choice = f"Comparing the column {name!r} of {file.name}." if was_chosen else None
-        holds_arrays = isinstance(table, JsonLines) and _holds_arrays(table, name)
+        holds_arrays = isinstance(table, JsonLines) and table.holds_arrays(name)
         for records in chain([first], frames):
             if holds_arrays:
                 records = records.with_columns(_with_arrays_parsed(file.name, records[name]))
@@ -104,11 +104,6 @@ class Side:
             raise InputError(f"The column {column.name!r} holds objects; pick another with --text.")
         is_sequence = isinstance(column.dtype, pl.List | pl.Array | pl.Binary)
         return column if is_sequence else column.cast(pl.String)
-
-
-def _holds_arrays(table: JsonLines, name: str) -> bool:
-    first = table.first_block()
-    return isinstance(first, JsonBlock) and first.schema().get(name) == pl.List
 
 
 def _with_arrays_parsed(file: str, column: pl.Series) -> pl.Series:

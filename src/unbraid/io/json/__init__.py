@@ -1,0 +1,1 @@
+"""JSON: one object to a line, or a document that lists them."""
