@@ -124,3 +124,10 @@ def test_confidence_is_about_how_often_a_label_is_right(length, problem, seeds):
 def test_symbols_that_are_nearly_all_distinct_are_refused():
     with pytest.raises(ub.LimitError, match="distinct symbols"):
         ub.split(np.arange(100_000))
+
+
+@pytest.mark.parametrize("seed", [1, 4, 7, 13])
+def test_sparse_chains_get_no_owner_or_source_that_writes_nothing(seed):
+    mixed = mixture(10_000, symbols=7, shared=4, successors=3, seed=seed)
+    written = (set(mixed.symbols[mixed.labels == source].tolist()) for source in (0, 1))
+    assert sorted(map(sorted, ub.split(mixed.symbols).alphabets)) == sorted(map(sorted, written))

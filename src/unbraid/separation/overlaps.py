@@ -55,6 +55,8 @@ def find_overlap(
                 sharing.give_up()  # The misfit is longer memory; more sources will not help.
             return None
         fit = sharing.improve(fit)
+        if not count and fit.chains.written().sum(axis=1).min() < 1:
+            return None  # One source too many.
         return fit if fit.evidence > bar and (forced or _anchored(fit)) else None
 
     sources = count or max(len(groups), 2)

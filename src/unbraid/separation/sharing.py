@@ -19,6 +19,9 @@ from unbraid.separation.sample import Sample
 _MEMBER_REBATE = 2.0
 # An owner of fewer events than this gets only that part of the rebate.
 _REBATE_EVENTS = 20
+# Where steps are few and fixed, an owner that writes nothing costs the chains nothing. So one of
+# less than an event is charged these nats.
+_IDLE_COST = 1.0
 # The part of a symbol's events with which a new owner starts.
 _GRANT = 0.3
 # The affinity, as z, at which a source is tried as a further owner of a symbol.
@@ -159,4 +162,6 @@ def _prior(chains: Chains) -> float:
     written = chains.written()
     sizes = np.bincount(written.argmax(axis=0))
     further = np.minimum(np.sort(written, axis=0)[:-1] / _REBATE_EVENTS, 1).sum()
-    return sum(math.lgamma(size) for size in sizes if size) + _MEMBER_REBATE * float(further)
+    idle = np.maximum(1 - written[chains.owns], 0).sum()
+    partition = sum(math.lgamma(size) for size in sizes if size)
+    return partition + float(_MEMBER_REBATE * further - _IDLE_COST * idle)
