@@ -62,13 +62,28 @@ def test_a_partition_answers_other_cutoffs_than_its_own(built_for):
 
 @pytest.mark.parametrize(
     ("count", "length", "edits", "expected"),
-    [(20_000, 40, 2, "partition"), (4000, 12, 7, "scan"), (50, 10, 1, "scan")],
+    [
+        (20_000, 40, 2, "partition"),
+        (4000, 12, 7, "scan"),
+        (20_000, 12, 4, "tiles"),
+        (50, 10, 1, "scan"),
+    ],
 )
 def test_the_planner_picks_the_clear_winner(count, length, edits, expected):
     random = Random(0)
     items = Coder().learn([naive.random_text(random, "ACGT", length) for _ in range(count)])
     (plan,) = Exact().plans(Corpus(items), Cutoff(edits), count, 1)
     assert plan.strategy.name == expected
+
+
+def test_a_few_queries_at_a_time_get_a_plan_of_their_own():
+    random = Random(0)
+    items = Coder().learn([naive.random_text(random, naive.LETTERS, 8) for _ in range(60_000)])
+    (chooser,) = Corpus(items).planners
+    for_many = chooser.plan(Cutoff(4), len(items))
+    assert for_many.strategy.name == "tiles"
+    assert chooser.plan(Cutoff(4), 1).seconds_per_query > for_many.seconds_per_query
+    assert chooser.plan(Cutoff(4), 1000) is for_many
 
 
 def test_one_slow_trial_does_not_mislead_the_planner(monkeypatch):
@@ -88,12 +103,6 @@ def test_full_blocks_are_cut_up_and_workers_change_nothing(method, monkeypatch):
         tables = list(ub.join_blocks(items, max_edits=3, method=method, workers=workers))
         assert max(map(len, tables)) <= 3000
         assert [row for table in tables for row in naive.rows_of(table)] == expected
-
-
-def test_pairs_too_large_to_pack_still_sort():
-    top = 2**31 - 1
-    pairs = Pairs(*np.array([[top, 0, 0], [1, top, 2], [9, 2**23, 4]], np.int32)).sorted()
-    assert (pairs.right.tolist(), pairs.distance.tolist()) == ([2, top, 1], [4, 2**23, 9])
 
 
 def test_a_processor_without_vector_extensions_gives_the_same_answers():

@@ -10,11 +10,10 @@ from typing import Any, cast
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.types.containers import StarArgTuple
-from numba.extending import intrinsic
 
 from unbraid.core.arrays import Bytes
 from unbraid.core.inlining import inlined
+from unbraid.core.instructions import instruction, pointer_to
 
 PADDING = 192
 
@@ -26,38 +25,6 @@ GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
 _STIRRER = 0x2545F4914F6CDD1D
 
 _WORD = ir.IntType(64)
-
-
-def instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make `emit(builder, *operands)`, which writes LLVM IR, callable from kernels.
-
-    Integers reach `emit` as 64-bit values, and arrays as structures with `data` and `nitems`.
-    """
-
-    def define(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            operands = []
-            packed = cgutils.unpack_tuple(builder, arguments[0])
-            for kind, value in zip(signature.args[0], packed, strict=True):
-                if isinstance(kind, types.Array):
-                    value = context.make_array(kind)(context, builder, value)
-                elif isinstance(kind, types.Integer):
-                    value = context.cast(builder, value, kind, types.int64)
-                operands.append(value)
-            outcome = emit(builder, *operands)
-            return context.get_dummy_value() if result is types.void else outcome
-
-        def declare(typing_context: Any, *operands: Any) -> Any:
-            return result(StarArgTuple.from_types(operands)), generate
-
-        declare.__name__, declare.__doc__ = emit.__name__, emit.__doc__
-        return intrinsic(declare)
-
-    return define
-
-
-def pointer_to(builder: Any, array: Any, index: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
 
 
 @instruction(types.int64)
@@ -76,10 +43,16 @@ def leading_zeros(builder: Any, word: Any) -> Any:
     return builder.ctlz(word, cgutils.false_bit)
 
 
+@instruction(types.int64)
+def wrapped_product(builder: Any, first: Any, second: Any) -> Any:
+    """The low 64 bits. With `*` a signed overflow is undefined, and LLVM does build on that."""
+    return builder.mul(first, second)
+
+
 @inlined
 def stir(word: int) -> int:
-    word *= GOLDEN
-    return (word ^ ((word >> 32) & 0xFFFFFFFF)) * _STIRRER
+    word = wrapped_product(word, GOLDEN)
+    return signed(wrapped_product(word ^ ((word >> 32) & 0xFFFFFFFF), _STIRRER))
 
 
 @inlined

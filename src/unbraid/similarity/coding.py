@@ -5,18 +5,18 @@ from __future__ import annotations
 import sys
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Set
-from itertools import chain
-from typing import Any, Literal, TypeAlias
+from itertools import chain, starmap
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.core.alphabet import Alphabet
-from unbraid.core.arrays import Bools, Codes, Ints, offsets_of
+from unbraid.core.arrays import Bools, Ints, offsets_of
 from unbraid.core.errors import InputError
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.core.workers import chunks
+from unbraid.core.workers import chunks, ordered_map
 from unbraid.similarity.bits import PADDING
 from unbraid.similarity.items import Items, fold
 
@@ -27,6 +27,8 @@ Column: TypeAlias = "list[Any] | pl.Series | NDArray[Any]"
 _SYMBOLS_AT_ONCE = 1 << 19
 # Symbols are ranked by their frequency among this many.
 _RANKING_SAMPLE = 1 << 17
+_STRETCH = 32
+_NO_POINT = sys.maxunicode + 1
 
 
 class Coder:
@@ -49,17 +51,15 @@ class Coder:
         self.words = words
         self.kind = kind
         self.alphabet = Alphabet(symbols)
-        self._code_of_point = np.zeros(1, np.int32)
-        if kind != "tokens":
-            self._tabulate(0)
+        self._code_of_point = _tabulate(() if kind == "tokens" else self.alphabet)
 
-    def learn(self, items: Iterable[Any]) -> Items:
+    def learn(self, items: Iterable[Any], workers: int | None = 1) -> Items:
         """Code items; their new symbols join the alphabet."""
-        return self._code(as_column(items), learning=True)
+        return self._code(as_column(items), True, workers)
 
-    def encode(self, items: Iterable[Any]) -> Items:
+    def encode(self, items: Iterable[Any], workers: int | None = 1) -> Items:
         """Code items that will be compared only with learned ones."""
-        return self._code(as_column(items), learning=False)
+        return self._code(as_column(items), False, workers)
 
     def symbols_of(self, item: Any) -> Any:
         """One item as it is compared: a string, bytes or a list of tokens."""
@@ -68,7 +68,7 @@ class Coder:
         text = self._normalize(item if isinstance(item, str) else bytes(item))
         return text.split() if self.words else text
 
-    def _code(self, column: Column, learning: bool) -> Items:
+    def _code(self, column: Column, learning: bool, workers: int | None) -> Items:
         kind = _kind_of(column)
         if self.words and kind in ("text", "bytes"):
             texts, present = _fill_missing(column, kind, "")
@@ -81,13 +81,8 @@ class Coder:
             raise InputError(f"Cannot compare {kind} with {self.kind}; convert one of them.")
         if kind == "tokens":
             items = self._code_tokens(column, learning)
-        elif (rows := _rows_at_once(column)) >= len(column):
-            items = self._code_texts(column, kind, learning)
         else:
-            if learning:  # So that a sorted list does not rank symbols by its first letters.
-                self._code_texts(column[:: 8 * len(column) // rows], kind, learning)
-            parts = chunks(len(column), rows)
-            items = Items.join(self._code_texts(column[part], kind, learning) for part in parts)
+            items = self._code_texts(column, kind, learning, workers)
         if learning:
             self.kind = kind
         return items
@@ -99,44 +94,49 @@ class Coder:
         codes = self.alphabet.learn(tokens) if learning else self.alphabet.encode(tokens)
         return Items.of_codes(codes + 1, offsets_of(lengths), present)
 
-    def _code_texts(self, column: Column, kind: Kind, learning: bool) -> Items:
-        points, offsets, present = self._flatten_texts(column, kind)
-        if learning:
-            self._tabulate(int(points.max(initial=0)))
-        while True:
-            table = self._code_of_point
-            unknown = np.zeros(len(table), np.bool_)
-            is_wide = len(self.alphabet) > 255
-            codes = np.zeros(offsets[-1] + PADDING, np.int32 if is_wide else np.uint8)
-            _look_up(points, offsets, table, codes, unknown)
-            if not learning or not unknown.any():
-                break
-            new = np.flatnonzero(unknown)
-            counts = np.bincount(points[:_RANKING_SAMPLE], minlength=len(table))[new]
-            new = new[np.argsort(-counts, kind="stable")]
-            table[new] = self.alphabet.learn(new.tolist()) + 1
-        if is_wide:
-            return Items(fold(codes), offsets, present, codes)
-        return Items(codes.view(np.uint8), offsets, present)
+    def _code_texts(self, column: Column, kind: Kind, learning: bool, workers: int | None) -> Items:
+        def attempt(part: slice) -> tuple[_Joined, Items, Bools]:
+            joined = self._join(column[part], kind)
+            return joined, *joined.coded(self._code_of_point)
 
-    def _flatten_texts(self, column: Column, kind: Kind) -> tuple[NDArray[Any], Ints, Bools]:
-        """The code points with a zero between items, and the offsets that they have without."""
-        joined, column, present = _join(column, kind)
-        joined = self._normalize(joined)
+        def settle(joined: _Joined, items: Items, unknown: Bools) -> Items:
+            """Symbols are learned on one thread, in order, so their codes are always the same."""
+            if not (learning and unknown.any()):
+                return items
+            self._learn_points(joined, unknown)
+            return joined.coded(self._code_of_point)[0]
+
+        rows = _rows_at_once(column)
+        if rows >= len(column):
+            return settle(*attempt(slice(None)))
+        if learning:  # So that a sorted list does not rank symbols by its first letters.
+            settle(*attempt(slice(None, None, 8 * len(column) // rows)))
+        attempts = ordered_map(attempt, chunks(len(column), rows), workers)
+        return Items.join(starmap(settle, attempts))
+
+    def _learn_points(self, joined: _Joined, unknown: Bools) -> None:
+        points, new = joined.points, np.flatnonzero(unknown[:-1])
+        if unknown[-1]:
+            beyond = points[(points >= len(unknown) - 1) & (points != joined.gap)]
+            new = np.concatenate([new, np.flatnonzero(np.bincount(beyond))])
+        counts = np.bincount(points[:_RANKING_SAMPLE], minlength=new[-1] + 1)[new]
+        self.alphabet.learn(new[np.argsort(-counts, kind="stable")].tolist())
+        self._code_of_point = _tabulate(self.alphabet)
+
+    def _join(self, column: Column, kind: Kind) -> _Joined:
+        text, column, present = _concatenate(column, kind)
+        text = self._normalize(text)
         try:
-            points = np.frombuffer(
-                joined if kind == "bytes" else joined.encode("latin-1"), np.uint8
-            )
+            points = np.frombuffer(text if kind == "bytes" else text.encode("latin-1"), np.uint8)
         except UnicodeEncodeError:
-            points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-        gaps = (points == 0).nonzero()[0]
-        if len(gaps) >= len(column):  # Some item holds a zero of its own.
-            lengths = np.array([len(self._normalize(text)) for text in column])
-            return points, offsets_of(lengths), present
-        offsets = np.zeros(len(column) + 1, np.int64)
-        np.subtract(gaps, np.arange(len(gaps)), out=offsets[1:-1])
-        offsets[-1] = len(points) - len(gaps)
-        return points, offsets, present
+            points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        if len(points) - np.count_nonzero(points) < len(column):
+            return _Joined(points, 0, present)
+        # Some item holds a zero of its own.
+        gaps = np.cumsum([len(self._normalize(text)) + 1 for text in column])[:-1] - 1
+        points = points.astype(np.uint32)
+        points[gaps] = _NO_POINT
+        return _Joined(points, _NO_POINT, present)
 
     def _normalize(self, text: Any) -> Any:
         if not isinstance(text, str):
@@ -147,13 +147,30 @@ class Coder:
             text = unicodedata.normalize("NFD", text).casefold()
         return unicodedata.normalize("NFC", text)
 
-    def _tabulate(self, highest: int) -> None:
-        """Make room for code points up to `highest`, and one more entry for all above."""
-        if highest >= len(self._code_of_point) - 1:
-            points = np.array(list(self.alphabet), np.int64)
-            table = np.zeros(max(highest, points.max(initial=255)) + 2, np.int32)
-            table[points] = np.arange(1, len(points) + 1)
-            self._code_of_point = table
+
+class _Joined(NamedTuple):
+    """The code points of some texts, with `gap` between one text and the next."""
+
+    points: NDArray[Any]
+    gap: int
+    present: Bools
+
+    def coded(self, table: NDArray[Any]) -> tuple[Items, Bools]:
+        """The items, and for each entry of the table whether it was used and holds no code."""
+        unknown, offsets = np.zeros(len(table), np.bool_), np.zeros(len(self.present) + 1, np.int64)
+        codes = np.zeros(len(self.points) - len(self.present) + 1 + PADDING, table.dtype)
+        _look_up(self.points, self.gap, table, codes, offsets[1:], unknown)
+        if table.dtype == np.uint8:
+            return Items(codes, offsets, self.present), unknown
+        return Items(fold(codes), offsets, self.present, codes), unknown
+
+
+def _tabulate(alphabet: Iterable[Any]) -> NDArray[Any]:
+    """The code of each code point. The last entry stands for all that are higher."""
+    points = np.array(list(alphabet), np.int64)
+    table = np.zeros(points.max(initial=255) + 2, np.uint8 if len(points) < 256 else np.int32)
+    table[points] = np.arange(1, len(points) + 1)
+    return table
 
 
 def as_column(items: Any) -> Column:
@@ -219,7 +236,7 @@ def _rows_at_once(column: Column) -> int:
     return len(column) * _SYMBOLS_AT_ONCE // (symbols + 1) + 1
 
 
-def _join(column: Column, kind: Kind) -> tuple[Any, Column, Bools]:
+def _concatenate(column: Column, kind: Kind) -> tuple[Any, Column, Bools]:
     """All texts with a zero between them, the texts with none missing, and which are present."""
     if isinstance(column, pl.Series):
         filled = column.fill_null("")
@@ -250,14 +267,36 @@ def _flatten_tokens(column: Column) -> tuple[Any, Ints, Bools]:
 
 @kernel
 def _look_up(
-    points: NDArray[Any], offsets: Ints, table: Codes, codes: NDArray[Any], unknown: Bools
+    points: NDArray[Any],
+    gap: int,
+    table: NDArray[Any],
+    codes: NDArray[Any],
+    ends: Ints,
+    unknown: Bools,
 ) -> None:
-    """Write the code of each point, skipping the gaps, and flag the points that have none."""
+    """Write the code of each point and the end of each text, and flag the points with no code."""
+    count = text = 0
     beyond = unsigned(len(table) - 1)
-    for item in range(len(offsets) - 1):
-        for index in range(unsigned(offsets[item]), unsigned(offsets[item + 1])):
-            point = min(unsigned(points[unsigned(index) + unsigned(item)]), beyond)
-            code = table[point]
-            codes[index] = code
-            if code == 0:
-                unknown[point] = True
+    for start in range(0, len(points), _STRETCH):
+        is_plain = start + _STRETCH <= len(points)
+        if is_plain:
+            for index in range(_STRETCH):
+                is_plain &= points[unsigned(start + index)] != gap
+        if is_plain:
+            for index in range(_STRETCH):
+                entry = min(unsigned(points[unsigned(start + index)]), beyond)
+                code = codes[unsigned(count + index)] = table[entry]
+                if code == 0:
+                    unknown[entry] = True
+            count += _STRETCH
+            continue
+        for place in range(unsigned(start), unsigned(min(start + _STRETCH, len(points)))):
+            is_gap, entry = points[place] == gap, min(unsigned(points[place]), beyond)
+            # A gap is written too and then overwritten, since a branch would often be misguessed.
+            code = codes[unsigned(count)] = table[entry]
+            count += not is_gap
+            ends[unsigned(text)] = count
+            text += is_gap
+            if code + is_gap == 0:
+                unknown[entry] = True
+    ends[text], codes[count] = count, 0

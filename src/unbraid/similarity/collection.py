@@ -17,11 +17,12 @@ from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import Items
 from unbraid.similarity.methods import Method
 from unbraid.similarity.nearest import nearest
-from unbraid.similarity.results import tables
+from unbraid.similarity.results import search_tables, tables
 from unbraid.similarity.search import Search
 
 # A part stays on its own while it is this many times the size of all that came after it.
 _SIZE_RATIO = 8
+_NAMES = "query", "match"
 
 
 class Collection:
@@ -36,9 +37,9 @@ class Collection:
             self._pending.append(items)
             self._length += len(items)
 
-    def whole(self) -> Corpus:
+    def whole(self, workers: int | None = 1) -> Corpus:
         """All the items as one corpus."""
-        return self._settled(merge_all=True)[0]
+        return self._settled(True, workers)[0]
 
     def matches(
         self,
@@ -55,15 +56,16 @@ class Collection:
             count: Keep only each query's so many best matches, best first.
         """
         # Many queries repay a merge, and an inexact answer must not depend on the order of adding.
-        parts = self._settled(len(queries) * _SIZE_RATIO > len(self) or not method.is_exact)
+        merge_all = len(queries) * _SIZE_RATIO > len(self) or not method.is_exact
+        parts = self._settled(merge_all, workers)
         streams, first = [], 0
         for part in parts:
             search = Search(part, queries, cutoff, method)
             if count is None:
-                blocks = search.blocks(None, workers, progress)
+                streams.append(search_tables(search, _NAMES, None, first, workers, progress))
             else:
                 blocks = nearest(search, count, workers, progress)
-            streams.append(tables(search, blocks, ("query", "match"), first))
+                streams.append(tables(search, blocks, _NAMES, first))
             first += len(part.items)
         if len(streams) == 1:
             yield from streams[0]
@@ -79,7 +81,7 @@ class Collection:
     def __len__(self) -> int:
         return self._length
 
-    def _settled(self, merge_all: bool) -> list[Corpus]:
+    def _settled(self, merge_all: bool, workers: int | None) -> list[Corpus]:
         with self._lock:
             kept, merging = list(self._parts), list(self._pending)
             if merging or (merge_all and len(kept) > 1):
@@ -87,5 +89,6 @@ class Collection:
                 while kept and (merge_all or len(kept[-1].items) < _SIZE_RATIO * size):
                     merging.insert(0, kept.pop().items)
                     size += len(merging[0])
-                self._parts, self._pending = [*kept, Corpus(Items.join(merging))], []
+                merged = Corpus(Items.join(merging), workers=workers)
+                self._parts, self._pending = [*kept, merged], []
             return self._parts

@@ -8,13 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from unbraid.core.arrays import Bools, Codes, Ints, offsets_of
+from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.prefetching import prefetch
-from unbraid.similarity.bits import common_prefix, hash_span, slot_of
+from unbraid.core.workers import chunks, ordered_map, worker_count
+from unbraid.similarity.bits import common_prefix, hash_span, signed, slot_of
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.pairs import Pairs
 
-_LOOKAHEAD = 16
+_IN_FLIGHT = 128  # Items whose slots are fetched together.
+_SYMBOLS_PER_THREAD = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -24,19 +27,31 @@ class Copies:
     last: Codes
 
     @classmethod
-    def of(cls, items: Items) -> Copies:
+    def of(cls, items: Items, workers: int | None = 1) -> Copies:
         packed = items.packed
         if items.wide is not None:
             packed = Packed(items.wide.view(np.uint8), items.offsets * 4)
-        last, table = np.empty(len(items), np.int32), np.zeros(2 * len(items) + 1, np.int64)
-        _find_last(packed, items.present, table, np.zeros(_LOOKAHEAD, np.int64), last)
+        hashes, last = np.empty(len(items), np.int32), np.empty(len(items), np.int32)
+        threads = min(worker_count(workers), len(items.data) // _SYMBOLS_PER_THREAD + 1)
+        # Equal items have equal hashes, so each thread takes the items of some hashes.
+        shares = 1 << threads.bit_length() - 1
+
+        def hash_part(part: slice) -> None:
+            _hash(packed, items.present, part.start, part.stop, hashes, last)
+
+        def settle(share: int) -> None:
+            table = np.zeros(2 * np.count_nonzero(hashes & (shares - 1) == share) + 1, np.int64)
+            _find_last(packed, hashes, share, shares, table, np.empty(_IN_FLIGHT, np.int32), last)
+
+        list(ordered_map(hash_part, chunks(len(items), len(items) // threads + 1), threads))
+        list(ordered_map(settle, range(shares), shares))
         return cls(last)
 
     @cached_property
     def distinct(self) -> Codes:
         """The positions that stand for their copies."""
         positions = np.arange(len(self.last), dtype=np.int32)
-        return positions.compress(self.last == positions)
+        return positions[np.equal(self.last, positions)]
 
     @cached_property
     def has_repeats(self) -> bool:
@@ -105,31 +120,43 @@ def _expand(
 
 
 @kernel
-def _find_last(items: Packed, present: Bools, table: Ints, hashes: Ints, last: Codes) -> None:
-    """Open addressing. An entry is the high half of a hash and, in the low half, a position + 1."""
-    for item in range(len(last) - 1, -1 - _LOOKAHEAD, -1):
-        # Each item is hashed some steps before its turn, so that its slot is in the cache.
-        due, key = item + _LOOKAHEAD, hashes[item & (_LOOKAHEAD - 1)]
-        if item >= 0:
-            start, length = span(items, item)
-            ahead = hash_span(items.data, start, length, length << 40)
-            hashes[item & (_LOOKAHEAD - 1)] = ahead
-            prefetch(table, slot_of(ahead, len(table)))
-        if due >= len(last):
-            continue
-        last[due] = due if present[due] else -1
-        slot = slot_of(key, len(table))
-        while last[due] == due:
-            entry = table[unsigned(slot)]
-            if entry == 0:
-                table[unsigned(slot)] = (key >> 32 << 32) | (due + 1)
-                break
-            if entry >> 32 == key >> 32:
+def _hash(items: Packed, present: Bools, first: int, end: int, hashes: Codes, last: Codes) -> None:
+    for item in range(unsigned(first), unsigned(end)):
+        start, length = span(items, signed(item))
+        hashes[item] = hash_span(items.data, start, length, length << 40) >> 33
+        last[item] = signed(item) if present[item] else -1
+
+
+@kernel
+def _find_last(
+    items: Packed, hashes: Codes, share: int, shares: int, table: Ints, due: Codes, last: Codes
+) -> None:
+    """Open addressing. An entry is a hash and, in the low half, a position + 1."""
+    for end in range(len(last), 0, -_IN_FLIGHT):
+        count = 0
+        for item in range(end - 1, max(end - _IN_FLIGHT, 0) - 1, -1):
+            due[unsigned(count)] = item
+            count += hashes[unsigned(item)] & (shares - 1) == share
+        for index in range(count):
+            prefetch(table, slot_of(signed(hashes[unsigned(due[index])]) << 25, len(table)))
+        for index in range(count):
+            item = signed(due[index])
+            key = signed(hashes[unsigned(item)])
+            slot = slot_of(key << 25, len(table))
+            while last[unsigned(item)] == item:
+                entry = table[unsigned(slot)]
+                if entry == 0:
+                    table[unsigned(slot)] = key << 32 | (item + 1)
+                    break
                 other = (entry & 0xFFFFFFFF) - 1
-                start, length = span(items, due)
-                other_start, other_length = span(items, other)
-                if other_length == length and (
-                    common_prefix(items.data, start, items.data, other_start, length) == length
-                ):
-                    last[due] = other
-            slot = slot + 1 if slot + 1 < len(table) else 0
+                if entry >> 32 == key and _are_equal(items, item, other):
+                    last[item] = other
+                slot = slot + 1 if slot + 1 < len(table) else 0
+
+
+@inlined
+def _are_equal(items: Packed, item: int, other: int) -> bool:
+    (start, length), (other_start, other_length) = span(items, item), span(items, other)
+    return other_length == length and (
+        common_prefix(items.data, start, items.data, other_start, length) == length
+    )

@@ -29,9 +29,10 @@ class Corpus:
         items: Items,
         copies: Copies | None = None,
         postings: Mapping[int, tuple[Cutoff, Postings]] | None = None,
+        workers: int | None = 1,
     ) -> None:
         self.items = items
-        self.copies = copies or Copies.of(items)
+        self.copies = copies or Copies.of(items, workers)
         self._postings = postings or {}
         self._kept: dict[Hashable, Any] = {}
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbraid.core.arrays import Bools, Bytes, Codes, Ints, offsets_of
+from unbraid.core.arrays import Bools, Bytes, Codes, Ints
 from unbraid.core.errors import LimitError
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel
@@ -76,21 +76,21 @@ class Items:
     @classmethod
     def join(cls, parts: Iterable[Items]) -> Items:
         """One or more parts, end to end. Each can be freed as soon as it has been taken."""
-        data, wide, lengths, present = bytearray(), None, [], []
+        data, wide, offsets, present = bytearray(), None, bytearray(8), []
         for part in parts:
             if wide is None and part.wide is not None:
                 wide = bytearray(np.array(data, np.int32).data)
             if wide is not None:
                 wide += part.codes[:-PADDING].data
+            offsets += (part.offsets[1:] + len(data)).data
             data += part.data[:-PADDING].data
-            lengths.append(part.lengths)
             present.append(part.present)
         data += bytes(PADDING)
         if wide is not None:
             wide += bytes(4 * PADDING)
         return cls(
             np.frombuffer(data, np.uint8),
-            offsets_of(np.concatenate(lengths)),
+            np.frombuffer(offsets, np.int64),
             np.concatenate(present),
             None if wide is None else np.frombuffer(wide, np.int32),
         )
@@ -109,7 +109,7 @@ class Items:
 
     @cached_property
     def present_rows(self) -> Codes:
-        return self.present.nonzero()[0].astype(np.int32)
+        return np.arange(len(self), dtype=np.int32)[self.present]
 
     @cached_property
     def cards(self) -> Bytes:

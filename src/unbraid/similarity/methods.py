@@ -14,6 +14,7 @@ from unbraid.similarity.strategies.anchors import Anchors
 from unbraid.similarity.strategies.counts import CountFilter
 from unbraid.similarity.strategies.partition import Partition
 from unbraid.similarity.strategies.scan import Scan
+from unbraid.similarity.strategies.tiles import LONGEST_TILED, TileScan
 from unbraid.similarity.strategy import Strategy
 
 # A shelf with fewer members is searched exactly even when an approximation would do.
@@ -85,4 +86,6 @@ class Fixed:
     def _build(self, shelf: Shelf, cutoff: Cutoff, workers: int | None) -> Strategy:
         if self.name == Partition.name:
             return Partition.build(shelf, cutoff, workers)
-        return Scan(shelf) if self.name == Scan.name else CountFilter.build(shelf, cutoff, workers)
+        if self.name == CountFilter.name:
+            return CountFilter.build(shelf, cutoff, workers)
+        return TileScan.build(shelf, workers) if shelf.longest <= LONGEST_TILED else Scan(shelf)

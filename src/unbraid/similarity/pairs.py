@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Bytes, Codes, Floats, Ints
-from unbraid.core.kernels import kernel
+from unbraid.core.kernels import kernel, unsigned
 from unbraid.similarity.bits import signed
 from unbraid.similarity.items import Items, Packed, span
+
+# With fewer pairs in each group, the calls cost more than narrow keys save.
+_PAIRS_PER_SORT = 1024
+
+_Columns: TypeAlias = tuple[Codes, Codes, Codes]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +40,39 @@ class Pairs:
             np.concatenate([part.distance for part in filled]),
         )
 
+    @classmethod
+    def merge(cls, parts: Iterable[Pairs]) -> Pairs:
+        """All the pairs, by query and then item.
+
+        NumPy sorts plain integers several times faster than indexes, and 32 bits twice as fast as
+        64. So each pair becomes one key, in groups of as many queries as a key has room for.
+        """
+        filled = [part for part in parts if len(part)]
+        count = sum(map(len, filled))
+        if count < 2:
+            return cls.join(filled)
+        first = min(int(part.left.min()) for part in filled)
+        last = max(int(part.left.max()) for part in filled)
+        item_bits = max(int(part.right.max()) for part in filled).bit_length()
+        distance_bits = max(int(part.distance.max()) for part in filled).bit_length()
+        spare = 31 - item_bits - distance_bits
+        is_narrow = spare >= 0 and count > _PAIRS_PER_SORT * (((last - first) >> spare) + 1)
+        layout = _Layout(
+            first, min(spare if is_narrow else spare + 32, 31), item_bits, distance_bits
+        )
+        keys = np.empty(count, np.int32 if is_narrow else np.int64)
+        ends = np.zeros(((last - first) >> layout.query_bits) + 2, np.int64)
+        for part in filled:
+            _count(part.left, layout, ends[1:])
+        ends = ends.cumsum()[:-1]
+        for part in filled:
+            _pack(part._columns, layout, ends, keys)
+        for start, end in pairwise([0, *ends.tolist()]):
+            keys[start:end].sort()
+        ordered = cls(*np.empty((3, count), np.int32))
+        _unpack(keys, layout, ends, ordered._columns)
+        return ordered
+
     def __len__(self) -> int:
         return len(self.left)
 
@@ -42,73 +81,69 @@ class Pairs:
 
     def sorted(self) -> Pairs:
         """By query, then item."""
-        if len(self) < 2:
-            return self
-        first = self.left.min()
-        distance_bits = int(self.distance.max()).bit_length()
-        item_bits = int(self.right.max()).bit_length()
-        if int(self.left.max() - first).bit_length() + item_bits + distance_bits > 63:
-            return self[np.lexsort((self.right, self.left))]
-        # NumPy sorts plain integers several times faster than it sorts indexes.
-        keys, ordered = np.empty(len(self), np.int64), np.empty((3, len(self)), np.int32)
-        layout = int(first), item_bits, distance_bits
-        _pack(self.left, self.right, self.distance, layout, keys)
-        keys.sort()
-        _unpack(keys, layout, ordered)
-        return Pairs(*ordered)
+        return Pairs.merge([self])
 
-    def similarity(self, queries: Items, items: Items) -> Floats:
+    def similarity(self, queries: Items, items: Items, out: Floats | None = None) -> Floats:
         """`1 - distance / longer length`; two empty items are equal."""
-        similarity = np.empty(len(self))
-        _rate(
-            queries.packed,
-            items.packed,
-            items.capped_lengths,
-            self.left,
-            self.right,
-            self.distance,
-            similarity,
-        )
-        return similarity
+        out = np.empty(len(self)) if out is None else out
+        _rate(queries.packed, items.packed, items.capped_lengths, self._columns, out)
+        return out
+
+    @property
+    def _columns(self) -> _Columns:
+        return self.left, self.right, self.distance
 
 
 NO_PAIRS = Pairs(*np.empty((3, 0), np.int32))
 
 
-@kernel
-def _pack(
-    left: Codes, right: Codes, distance: Codes, layout: tuple[int, int, int], keys: Ints
-) -> None:
-    first, item_bits, distance_bits = layout
-    for pair in range(len(keys)):
-        keys[pair] = ((left[pair] - first) << item_bits | right[pair]) << distance_bits | distance[
-            pair
-        ]
+class _Layout(NamedTuple):
+    """A key holds, from the top: the query's place in its group, the item and the distance."""
+
+    first_query: int
+    query_bits: int
+    item_bits: int
+    distance_bits: int
 
 
 @kernel
-def _unpack(keys: Ints, layout: tuple[int, int, int], columns: Codes) -> None:
-    first, item_bits, distance_bits = layout
-    for pair in range(len(keys)):
-        columns[0, pair] = (keys[pair] >> (item_bits + distance_bits)) + first
-        columns[1, pair] = (keys[pair] >> distance_bits) & ((1 << item_bits) - 1)
-        columns[2, pair] = keys[pair] & ((1 << distance_bits) - 1)
+def _count(left: Codes, layout: _Layout, sizes: Ints) -> None:
+    for pair in range(len(left)):
+        sizes[unsigned((left[pair] - layout.first_query) >> layout.query_bits)] += 1
 
 
 @kernel
-def _rate(
-    queries: Packed,
-    items: Packed,
-    capped: Bytes,
-    left: Codes,
-    right: Codes,
-    distance: Codes,
-    similarity: Floats,
-) -> None:
+def _pack(pairs: _Columns, layout: _Layout, ends: Ints, keys: NDArray[Any]) -> None:
+    """Append each pair's key to its group."""
+    left, right, distance = pairs
+    first, query_bits, item_bits, distance_bits = layout
+    for pair in range(len(left)):
+        query = left[pair] - first
+        group, place = unsigned(query >> query_bits), query & ((1 << query_bits) - 1)
+        end = ends[group]
+        keys[unsigned(end)] = (place << item_bits | right[pair]) << distance_bits | distance[pair]
+        ends[group] = end + 1
+
+
+@kernel
+def _unpack(keys: NDArray[Any], layout: _Layout, ends: Ints, pairs: _Columns) -> None:
+    left, right, distance = pairs
+    first, query_bits, item_bits, distance_bits = layout
+    for group in range(len(ends)):
+        for pair in range(unsigned(ends[group - 1] if group else 0), unsigned(ends[group])):
+            left[pair] = first + (group << query_bits) + (keys[pair] >> (item_bits + distance_bits))
+            right[pair] = (keys[pair] >> distance_bits) & ((1 << item_bits) - 1)
+            distance[pair] = keys[pair] & ((1 << distance_bits) - 1)
+
+
+@kernel
+def _rate(queries: Packed, items: Packed, capped: Bytes, pairs: _Columns, out: Floats) -> None:
+    left, right, distance = pairs
     for pair in range(len(left)):
         length = signed(capped[np.uint32(right[pair])])
         if length == 255:
             length = span(items, right[pair])[1]
-        longer = max(span(queries, left[pair])[1], length, 1)
+        out[pair] = max(span(queries, left[pair])[1], length, 1)
+    for pair in range(len(left)):
         # One rounding only, so that a pair at exactly 9/10 compares equal to 0.9.
-        similarity[pair] = (longer - distance[pair]) / longer
+        out[pair] = (out[pair] - distance[pair]) / out[pair]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,14 +21,18 @@ from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.planner import Plan
 from unbraid.similarity.strategy import Batch
 
+Outcome = TypeVar("Outcome")
+
 # A block of queries is about this much work: little enough for Ctrl-C and for sharing out.
 _BLOCK_SECONDS = 0.04
-# Scans and filters need some queries at a time to repay their setup, unless each takes long.
-_SMALLEST_BLOCK, _LONGEST_BLOCK_SECONDS = 512, 1.0
+# A small job is cut finer, down to this, so that threads finish together.
+_BLOCKS_PER_THREAD, _LEAST_BLOCK_SECONDS = 16, 0.003
+# A block grows to its strategies' smallest batch, unless it would then take longer than this.
+_LONGEST_BLOCK_SECONDS = 1.0
 _LARGEST_BLOCK = 1 << 14
 # A block with more matches than this is cut up and done again, which bounds the memory.
 _MOST_PAIRS_IN_BLOCK = 1 << 21
-_PIECES_OF_A_FULL_BLOCK = 16
+_PIECES_OF_A_FULL_BLOCK = 8
 
 
 @dataclass(frozen=True)
@@ -53,17 +59,35 @@ class Search:
         Args:
             rows: The queries to run, in ascending order; by default all that are present.
         """
+        return self.map(lambda pairs: pairs, rows, workers, progress)
+
+    def map(
+        self,
+        finish: Callable[[Pairs], Outcome],
+        rows: Codes | None = None,
+        workers: int | None = None,
+        progress: Progress = silent,
+    ) -> Iterator[Outcome]:
+        """What `finish` makes of each of the `blocks`, on the thread that found it."""
         threads = worker_count(workers)
         rows = self.queries.present_rows if rows is None else rows
         plans = self.method.plans(self.corpus, self.cutoff, len(rows), threads)
-        # Queries are taken to be spread over the shelves as the items are.
-        work = sum(plan.seconds_per_query * len(plan.strategy.shelf) for plan in plans)
-        seconds = work / (len(self.corpus.items) + 1) + 1e-9
-        smallest = min(_SMALLEST_BLOCK, _LONGEST_BLOCK_SECONDS / seconds + 1)
-        size = int(min(max(_BLOCK_SECONDS / seconds, smallest), _LARGEST_BLOCK))
+
+        def run(rows: Codes, blocks: int) -> Iterator[tuple[int, Outcome]]:
+            parts = (rows[part] for part in chunks(len(rows), -(-len(rows) // blocks) or 1))
+            for block, outcome in ordered_map(work, parts, min(threads, blocks)):
+                if outcome is None:
+                    yield from run(block, _PIECES_OF_A_FULL_BLOCK)
+                else:
+                    yield len(block), outcome
+
+        def work(block: Codes) -> tuple[Codes, Outcome | None]:
+            pairs = self._block(plans, block)
+            return block, None if pairs is None else finish(pairs)
+
         done = 0
-        for count, pairs in self._run(plans, rows, size, threads):
-            yield pairs
+        for count, outcome in run(rows, self._block_count(plans, len(rows), threads)):
+            yield outcome
             done += count
             progress("Matching", done, len(rows))
 
@@ -81,20 +105,24 @@ class Search:
         split = len(self.queries)
         return int(both.sizes(slice(split)) @ both.sizes(slice(split, None))) > most
 
-    def _run(
-        self, plans: Sequence[Plan], rows: Codes, size: int, threads: int
-    ) -> Iterator[tuple[int, Pairs]]:
-        def work(part: slice) -> tuple[Codes, Pairs | None]:
-            return rows[part], self._block(plans, rows[part])
-
-        parts = chunks(len(rows), size)
-        for block, pairs in ordered_map(work, parts, threads if len(rows) > size else 1):
-            if pairs is None:
-                yield from self._run(
-                    plans, block, -(-len(block) // _PIECES_OF_A_FULL_BLOCK), threads
-                )
-            else:
-                yield len(block), pairs
+    def _block_count(self, plans: Sequence[Plan], queries: int, threads: int) -> int:
+        # Queries are taken to be spread over the shelves as the items are.
+        shares = [(len(plan.strategy.shelf) / len(self.corpus.items), plan) for plan in plans]
+        seconds = queries * sum(share * plan.seconds_per_query for share, plan in shares)
+        pairs = queries * sum(share * plan.pairs_per_query for share, plan in shares)
+        smallest = max((plan.strategy.smallest_batch for plan in plans), default=1)
+        wanted = seconds / _BLOCK_SECONDS
+        if threads > 1:
+            wanted = max(wanted, min(_BLOCKS_PER_THREAD * threads, seconds / _LEAST_BLOCK_SECONDS))
+        count = math.ceil(
+            max(
+                min(wanted, queries / smallest),
+                seconds / _LONGEST_BLOCK_SECONDS,
+                queries / _LARGEST_BLOCK,
+                2 * pairs / _MOST_PAIRS_IN_BLOCK,
+            )
+        )
+        return -(-count // threads) * threads if count > 1 else 1
 
     def _block(self, plans: Sequence[Plan], rows: Codes) -> Pairs | None:
         """None if there are too many pairs for one block."""
@@ -110,8 +138,8 @@ class Search:
                     count += len(piece)
                     if count > most:
                         return None
-        pairs, copies = Pairs.join(pieces), self.corpus.copies
+        copies = self.corpus.copies
         if not copies.has_repeats:
-            return pairs.sorted()
-        expanded = copies.expand(pairs, self.later_only, self.most_copies, most)
+            return Pairs.merge(pieces)
+        expanded = copies.expand(Pairs.join(pieces), self.later_only, self.most_copies, most)
         return None if expanded is None else expanded.sorted()

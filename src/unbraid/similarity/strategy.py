@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
 from unbraid.core.arrays import Bools, Codes, Ints
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import Items
 from unbraid.similarity.pairs import Pairs
-from unbraid.similarity.shelves import Shelf, order_by_length
+from unbraid.similarity.shelves import Shelf
 from unbraid.similarity.verifiers.verify import verify
 
 # A kernel hands over its pairs once it has this many, so that they are still in the cache.
@@ -30,7 +32,9 @@ class Batch(NamedTuple):
     def by_length(self, queries: Items) -> Batch:
         if len(self.rows) == 1:
             return self
-        order = order_by_length(queries.lengths.take(self.rows))
+        lengths = queries.lengths.take(self.rows)
+        # NumPy sorts small integers by radix.
+        order = lengths.astype(np.min_scalar_type(lengths.max())).argsort(kind="stable")
         return Batch(self.rows.take(order), self.floors.take(order))
 
 
@@ -38,6 +42,8 @@ class Batch(NamedTuple):
 class Strategy(ABC):
     name: ClassVar[str]
     is_exact: ClassVar[bool] = True
+    # With fewer queries at a time, the setup for each call shows.
+    smallest_batch: ClassVar[int] = 512
 
     shelf: Shelf
 

@@ -10,14 +10,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from unbraid.core.arrays import Codes
 from unbraid.core.inlining import inlined
-from unbraid.similarity.bits import instruction, pointer_to
+from unbraid.core.instructions import call_llvm, instruction, pointer_to
 
 LANES = 32
 CHUNK = 16
@@ -46,9 +46,9 @@ def aligned_zeros(size: int) -> Codes:
     return space[-space.__array_interface__["data"][0] % 64 // 4 :][:size]
 
 
-def _call_llvm(builder: Any, name: str, result: Any, *operands: Any) -> Any:
-    signature = ir.FunctionType(result, [operand.type for operand in operands])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+def has_avx512() -> bool:
+    """Whether the processor that kernels are being compiled for has it."""
+    return "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 
 def _repeat(builder: Any, value: Any, kind: Any = _VECTOR) -> Any:
@@ -127,7 +127,7 @@ def _row(builder: Any, array: Any, row: Any) -> Any:
 def copy_chunk(builder: Any, data: Any, start: Any, chunks: Any, lane: Any) -> None:
     """Make the `CHUNK` bytes from `data[start]` on a lane's chunk. It never reads past `data`."""
     last = builder.sub(data.nitems, _WORD(CHUNK))
-    start = _call_llvm(builder, "llvm.smin.i64", _WORD, start, last)
+    start = call_llvm(builder, "llvm.smin.i64", _WORD, start, last)
     chunk = builder.load(pointer_to(builder, data, start, _CHUNK), align=1)
     place = builder.mul(lane, _WORD(_CHUNK.count))
     builder.store(chunk, pointer_to(builder, chunks, place, _CHUNK), align=4)
@@ -158,14 +158,14 @@ def _compress(builder: Any, array: Any, index: Any, values: Any, keep: Any) -> A
     """Store the kept ones of sixteen values, and return the index after them."""
     count = _count(builder, keep)
     # Of LLVM's portable forms, one is very slow on AMD, and the other crashes on narrow registers.
-    if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]:
+    if has_avx512():
         name = "llvm.x86.avx512.mask.compress.v16i32"
-        packed = _call_llvm(builder, name, _REGISTER, values, values, keep)
+        packed = call_llvm(builder, name, _REGISTER, values, values, keep)
         builder.store(packed, pointer_to(builder, array, index, _REGISTER), align=4)
     else:
         with builder.if_then(builder.icmp_signed(">", count, _WORD(0))):
             target = builder.gep(array.data, [index])
-            _call_llvm(
+            call_llvm(
                 builder, "llvm.masked.compressstore.v16i32", ir.VoidType(), values, target, keep
             )
     return builder.add(index, count)
@@ -199,7 +199,7 @@ def count_lanes(builder: Any, mask: Any) -> Any:
 
 @instruction(_lanes)
 def count_bits(builder: Any, lanes: Any) -> Any:
-    return _call_llvm(builder, f"llvm.ctpop.v{LANES}i32", _VECTOR, lanes)
+    return call_llvm(builder, f"llvm.ctpop.v{LANES}i32", _VECTOR, lanes)
 
 
 @instruction(_lanes)
@@ -215,7 +215,7 @@ def equal_bytes(builder: Any, first: Any, second: Any) -> Any:
 def least_bytes(builder: Any, first: Any, second: Any) -> Any:
     operands = (builder.bitcast(lanes, _BYTES) for lanes in (first, second))
     return builder.bitcast(
-        _call_llvm(builder, f"llvm.umin.v{_BYTES.count}i8", _BYTES, *operands), _VECTOR
+        call_llvm(builder, f"llvm.umin.v{_BYTES.count}i8", _BYTES, *operands), _VECTOR
     )
 
 
@@ -233,7 +233,7 @@ def keep_lanes(
 
 def _reduction(name: str) -> Any:
     def reduce(builder: Any, lanes: Any) -> Any:
-        value = _call_llvm(builder, f"llvm.vector.reduce.{name}.v{LANES}i32", _INT, lanes)
+        value = call_llvm(builder, f"llvm.vector.reduce.{name}.v{LANES}i32", _INT, lanes)
         return builder.sext(value, _WORD)
 
     return instruction(types.int64)(reduce)
@@ -259,7 +259,7 @@ def keep_close(builder: Any, *operands: Any) -> Any:
     items = builder.and_(builder.trunc(found, ints), _repeat(builder, item_mask, ints))
     difference = builder.xor(found, _repeat(builder, mark, words))
     difference = builder.and_(difference, _repeat(builder, builder.not_(item_mask), words))
-    bits = _call_llvm(builder, f"llvm.ctpop.v{size}i64", words, difference)
+    bits = call_llvm(builder, f"llvm.ctpop.v{size}i64", words, difference)
     skipped = _repeat(builder, builder.sub(begin, start), ints)
     keep = builder.icmp_signed(">=", ints(list(range(size))), skipped)
     for test in (

@@ -8,8 +8,8 @@ from numba.core import types
 
 from unbraid.core.arrays import Bytes, Floats, Ints
 from unbraid.core.inlining import inlined
+from unbraid.core.instructions import instruction, pointer_to
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import instruction, pointer_to
 from unbraid.spam.features import EMPTY, NO_VALUE, SKETCH_BYTES
 
 # Known sketches that stay in the fastest cache while every query passes them.

@@ -76,7 +76,7 @@ class EditIndex:
         self._method = choose_method(method, approximate, seed)
         self._workers = workers
         self._coder, self._records = Coder(bool(ignore_case), bool(words)), Records()
-        self._collection = Collection(Corpus(self._admit(items, records)))
+        self._collection = Collection(Corpus(self._admit(items, records), workers=workers))
         self._prepare()
 
     def add(self, items: Iterable[Any], *, records: pl.DataFrame | None = None) -> None:
@@ -133,7 +133,7 @@ class EditIndex:
             count = min(whole_number("The count", count, 1), MAX_ITEMS)
         cutoff = self._cutoff_for(max_edits, min_similarity, is_needed=count is None)
         threads = worker_count(self._workers if workers is None else workers)
-        items = self._coder.encode(_one_or_many(queries))
+        items = self._coder.encode(_one_or_many(queries), threads)
         tables = self._collection.matches(items, cutoff, self._method, count, threads, progress)
         return limited(tables, checked_limit(max_pairs))
 
@@ -224,13 +224,13 @@ class EditIndex:
             raise UsageError(
                 f"records must be a Polars frame of {len(column):,} rows, one per item."
             )
-        coded = self._coder.learn(column)
+        coded = self._coder.learn(column, self._workers)
         self._records.add(column, records)
         return coded
 
     def _prepare(self) -> Corpus:
         """Build whatever many queries would need."""
-        corpus, threads = self._collection.whole(), worker_count(self._workers)
+        corpus, threads = self._collection.whole(self._workers), worker_count(self._workers)
         if self._cutoff or self._method.is_exact:
             cutoff = self._cutoff or _USUAL_CUTOFF
             self._method.plans(corpus, cutoff, len(self), threads)

@@ -21,7 +21,7 @@ from unbraid.core.workers import worker_count
 from unbraid.similarity.coding import as_column
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.recall import Recall
-from unbraid.similarity.results import tables
+from unbraid.similarity.results import search_tables
 
 
 def _announce(recall: Recall) -> None:
@@ -123,8 +123,8 @@ def join_blocks(
 
         inputs = [as_column(items) for items in (left, right) if items is not None]
         return join_items(inputs, settings, cluster, on_recall, progress)
-    search = settings.search(left, right)
+    search = settings.search(left, right, workers)
     if on_recall and (recall := settings.recall(search, workers)):
         on_recall(recall)
-    blocks = search.blocks(None, workers, progress)
-    return limited(tables(search, blocks, ("left", "right")), settings.max_pairs)
+    tables = search_tables(search, ("left", "right"), workers=workers, progress=progress)
+    return limited(tables, settings.max_pairs)

@@ -106,10 +106,12 @@ class JoinSettings:
         chosen = choose_method(method, approximate, seed)
         return cls(cutoff, chosen, ignore_case, words, checked_limit(max_pairs), seed)
 
-    def search(self, left: Iterable[Any], right: Iterable[Any] | None = None) -> Search:
+    def search(
+        self, left: Iterable[Any], right: Iterable[Any] | None = None, workers: int | None = 1
+    ) -> Search:
         coder = Coder(self.ignore_case, self.words)
-        corpus = Corpus(coder.learn(left if right is None else right))
-        queries = corpus.items if right is None else coder.encode(left)
+        corpus = Corpus(coder.learn(left if right is None else right, workers), workers=workers)
+        queries = corpus.items if right is None else coder.encode(left, workers)
         search = Search(corpus, queries, self.cutoff, self.method, later_only=right is None)
         if search.has_more_equal_pairs_than(self.max_pairs):
             raise too_many(self.max_pairs)

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from unbraid.core.arrays import Codes, Floats, Ints
+from unbraid.core.arrays import Codes, Floats, Hashes, Ints
 from unbraid.core.errors import UsageError
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import GOLDEN, stir
+from unbraid.similarity.bits import GOLDEN, signed, stir, wrapped_product
 from unbraid.similarity.coding import Coder
 from unbraid.similarity.cutoff import whole_number
 from unbraid.similarity.items import Items
@@ -64,7 +64,7 @@ class CauchyHash:
         embedding = self.embedding
         sums = np.empty((len(rows), len(self.starts)))
         powers = np.cumprod(np.full(embedding.q2, GOLDEN))[embedding.q1 - 1 :].copy()
-        prefixes = np.zeros(embedding.length + 1, np.int64)
+        prefixes = np.zeros(embedding.length + 1, np.uint64)
         functions = self.starts, self._seeds, _quantiles()
         shape = embedding.window, embedding.q1
         _project(items.codes, items.offsets, rows, functions, shape, powers, prefixes, sums)
@@ -95,7 +95,7 @@ def _project(
     functions: tuple[Ints, Ints, Floats],
     shape: tuple[int, int],
     powers: Ints,
-    prefixes: Ints,
+    prefixes: Hashes,
     sums: Floats,
 ) -> None:
     """`prefixes` takes the polynomial hash of each prefix; `powers[i]` is for grams of `q1 + i`."""
@@ -105,14 +105,16 @@ def _project(
         start, end = offsets[rows[row]], offsets[rows[row] + 1]
         for place in range(len(prefixes) - 1):
             symbol = codes[start + place] if start + place < end else _PADDING_SYMBOL
-            prefixes[place + 1] = prefixes[place] * GOLDEN + stir(symbol + 2)
+            prefixes[place + 1] = unsigned(wrapped_product(prefixes[place], GOLDEN)) + unsigned(
+                stir(symbol + 2)
+            )
         for function in range(len(starts)):
             total = 0.0
             for extra in range(len(powers)):
                 q = shortest_gram + extra
                 heads, tails = prefixes[starts[function] :], prefixes[starts[function] + q :]
                 for place in range(window - q + 1):
-                    gram = tails[place] - heads[place] * powers[extra]
+                    gram = signed(tails[place] - heads[place] * unsigned(powers[extra]))
                     draw = stir(gram ^ seeds[function]) >> (64 - _QUANTILE_BITS)
                     total += quantiles[unsigned(draw & (len(quantiles) - 1))]
             sums[row, function] = total

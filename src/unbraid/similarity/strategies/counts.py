@@ -17,7 +17,7 @@ from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.workers import chunks, ordered_map
-from unbraid.similarity.bits import GOLDEN, signed
+from unbraid.similarity.bits import GOLDEN, signed, wrapped_product
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.shelves import Shelf
@@ -119,7 +119,7 @@ def _sketch(items: Packed, rows: Codes, gram_size: int, seen: Bytes, sketches: C
         window = 0
         for index in range(unsigned(start), unsigned(start + length)):
             window = ((window >> 8) & ((1 << 56) - 1)) | (signed(items.data[index]) << 56)
-            slot = (((window >> unused_bits) * GOLDEN) >> 36) & mask
+            slot = (wrapped_product(window >> unused_bits, GOLDEN) >> 36) & mask
             occurrence = signed(seen[unsigned(slot)])
             seen[unsigned(slot)] = occurrence + 1
             bit = (slot + occurrence * _OCCURRENCE_STRIDE) & mask

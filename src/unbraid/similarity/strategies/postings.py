@@ -11,6 +11,7 @@ when a query allows more edits than the class was cut for, or when its segments 
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.workers import ordered_map
 from unbraid.similarity.bits import GOLDEN, hash_span, leading_zeros, signed, slot_of
 from unbraid.similarity.cutoff import Cutoff
-from unbraid.similarity.items import MAX_LENGTH, Packed, span
+from unbraid.similarity.items import MAX_ITEMS, MAX_LENGTH, Packed, span
 from unbraid.similarity.shelves import Shelf
 from unbraid.similarity.vectors import CHECK_BITS, POSTINGS_AT_ONCE
 
@@ -35,6 +36,7 @@ _WIDE_CLASSES_FROM = 32
 _POSTINGS_PER_BUCKET = 4
 _MOST_CLASSES = 64
 _WORTH_THREADS = 100_000  # Postings.
+_SYMBOLS_PER_TASK = 1 << 18
 # Bits between the first and second occurrence of a symbol; odd, and past the 26 commonest.
 _OCCURRENCE_STRIDE = 27
 
@@ -86,15 +88,29 @@ def post(shelf: Shelf, cutoff: Cutoff, workers: int | None = 1) -> Postings:
         len(shelf.items),
     )
     postings.directory[-1] = slots[-1]
-    ends, by_length = np.cumsum(sizes), shelf.by_length
+    postings.directory[buckets[:-1]] = slots[:-1]
+    firsts, members = offsets_of(sizes), shelf.by_length.copy()
+    # Items are read once and in order, since the members of one class lie far apart.
+    cuts = np.append(
+        shelf.members[:: _SYMBOLS_PER_TASK * len(shelf) // (shelf.symbols + 1) + 1], MAX_ITEMS
+    )
+    stretches = np.empty((len(cuts), len(sizes)), np.int64)
+    for group, (first, end) in enumerate(pairwise(firsts)):
+        if shapes[group, 0] < shapes[group, 1]:
+            members[first:end].sort()
+        stretches[:, group] = first + members[first:end].searchsorted(cuts.astype(np.int32))
 
-    def post_class(group: int) -> None:
-        members = by_length[ends[group] - sizes[group] : ends[group]]
-        members = members if shapes[group, 0] == shapes[group, 1] else np.sort(members)
-        scratch = np.zeros(256, np.uint8), np.empty(len(members), np.int64)
-        _post_class(shelf.items.packed, members, group, int(slots[group]), postings, *scratch)
+    def write_keys(task: int) -> None:
+        bounds = stretches[task], stretches[task + 1], firsts
+        _write_keys(shelf.items.packed, members, bounds, postings, np.zeros(256, np.uint8))
 
-    list(ordered_map(post_class, range(len(sizes)), workers if slots[-1] > _WORTH_THREADS else 1))
+    def sort_segment(task: tuple[int, int]) -> None:
+        _sort_segment(postings, *task, np.empty(sizes[task[0]], np.int64))
+
+    threads = workers if slots[-1] > _WORTH_THREADS else 1
+    list(ordered_map(write_keys, range(len(cuts) - 1), threads))
+    tasks = ((group, number) for group, count in enumerate(segments) for number in range(count))
+    list(ordered_map(sort_segment, tasks, threads))
     return postings
 
 
@@ -146,36 +162,50 @@ def segment_of(shortest: int, segments: int, number: int, length: int) -> tuple[
 
 
 @kernel
-def _post_class(
-    items: Packed,
-    members: Codes,
-    group: int,
-    slot: int,
-    postings: Postings,
-    seen: Bytes,
-    keys: Ints,
+def _write_keys(
+    items: Packed, members: Codes, bounds: tuple[Ints, Ints, Ints], postings: Postings, seen: Bytes
 ) -> None:
-    """Write the postings of one class from `slot` on, with a counting sort for each segment."""
-    classes, directory, entries = postings.classes, postings.directory, postings.entries
-    shortest, segments, width = classes[group, 0], classes[group, 2], classes[group, 4]
-    directory[classes[group, 3]] = slot
-    listed, item_bits = entries[slot:], bits_of_item(postings)
-    for index in range(len(members)):
-        start, length = span(items, members[index])
-        listed[index] = signature_of(items.data, start, length, seen, item_bits) | members[index]
-    for number in range(segments):
-        buckets = directory[classes[group, 3] + 1 + number * width :]
-        place, size, from_end = segment_of(shortest, segments, number, 0)
-        for index in range(len(members)):
-            start = items.offsets[np.uint32(members[index] + from_end)]
-            keys[index] = hash_span(items.data, start + place, size, GOLDEN)
-            buckets[unsigned(slot_of(keys[index], width))] += 1
-        end = slot + (number + 1) * len(members)
-        for bucket in range(width):
-            end += buckets[bucket]
-            buckets[bucket] = end
-        for index in range(len(members) - 1, -1, -1):
-            key = keys[unsigned(index)]
-            home = unsigned(slot_of(key, width))
-            buckets[home] -= 1
-            entries[buckets[home]] = (key >> item_bits << item_bits) ^ listed[unsigned(index)]
+    """List some members, and put each of their keys where its segment's postings will be.
+
+    For each class, `bounds` has the first and the end member to do, and the class's first.
+    """
+    classes, entries, item_bits = postings.classes, postings.entries, bits_of_item(postings)
+    for group in range(len(classes)):
+        first, end, class_size = (
+            bounds[0][group],
+            bounds[1][group],
+            bounds[2][group + 1] - bounds[2][group],
+        )
+        slot = signed(postings.directory[classes[group, 3]]) - bounds[2][group]
+        for index in range(first, end):
+            item = members[unsigned(index)]
+            start, length = span(items, item)
+            entries[unsigned(slot + index)] = (
+                signature_of(items.data, start, length, seen, item_bits) | item
+            )
+        for number in range(classes[group, 2]):
+            slot += class_size
+            place, size, from_end = segment_of(classes[group, 0], classes[group, 2], number, 0)
+            for index in range(first, end):
+                start = items.offsets[np.uint32(members[unsigned(index)] + from_end)]
+                entries[unsigned(slot + index)] = hash_span(items.data, start + place, size, GOLDEN)
+
+
+@kernel
+def _sort_segment(postings: Postings, group: int, number: int, keys: Ints) -> None:
+    """Turn the keys of one segment of one class into its postings, with a counting sort."""
+    classes, entries, item_bits = postings.classes, postings.entries, bits_of_item(postings)
+    width, slot = classes[group, 4], signed(postings.directory[classes[group, 3]])
+    listed, buckets = entries[slot:], postings.directory[classes[group, 3] + 1 + number * width :]
+    end = slot + (number + 1) * len(keys)
+    for index in range(len(keys)):
+        key = keys[index] = entries[unsigned(end + index)]
+        buckets[unsigned(slot_of(key, width))] += 1
+    for bucket in range(width):
+        end += buckets[bucket]
+        buckets[bucket] = end
+    for index in range(len(keys) - 1, -1, -1):
+        key = keys[unsigned(index)]
+        home = unsigned(slot_of(key, width))
+        buckets[home] -= 1
+        entries[buckets[home]] = (key >> item_bits << item_bits) ^ listed[unsigned(index)]
