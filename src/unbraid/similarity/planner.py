@@ -168,7 +168,7 @@ class Planner:
         chunk_size = ChunkFilter.chunk_size_for(shelf, cutoff)
         if has is not ChunkFilter and chunk_size and len(shelf) >= TILE // 4:
             sifting = (pairs / TILE + 1) * (edits * _TILE_ROW + _TILE_VISIT)
-            tile = partial(ChunkFilter.build, shelf, chunk_size, workers)
+            tile = partial(ChunkFilter.build, shelf, cutoff, chunk_size, workers)
             offers.append(_Offer(tile, reading, sifting))
         if shelf.longest <= LONGEST_TILED and edits <= MOST_EDITS:
             visits = pairs / TILE + edits + 1

@@ -19,6 +19,7 @@ from unbraid.similarity.documents.minhash import BINS, ORDERINGS, SHORTEST, Sche
 from unbraid.similarity.items import MAX_LENGTH
 
 # The exact search is as quick for this many symbols, or where edits are dense, for a sixteenth.
+# In short texts it is as quick for four times as many.
 FEW_SYMBOLS = 1 << 23
 # Under this length the exact search is nearly linear, as it is for short texts with few edits.
 _SHORTEST_SIGNED, _SPARSE_EDITS = 48, 0.06
@@ -49,7 +50,7 @@ def bands_for(grouper: Grouper, rows: Rows, seed: int) -> list[Band]:
     long = rows[rows.lengths >= SHORTEST]
     short = rows[(rows.lengths >= _SHORTEST_SIGNED) & (rows.lengths < SHORTEST)]
     rate = minhash.edit_rate(cutoff, _TYPICAL_LENGTH)
-    has_short = short.size > few and cutoff.is_relative and rate > _SPARSE_EDITS
+    has_short = short.size > 4 * few and cutoff.is_relative and rate > _SPARSE_EDITS
     if long.size <= few and not has_short:
         return []
     if not cutoff.is_relative:
