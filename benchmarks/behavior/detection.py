@@ -22,15 +22,15 @@ def detection(folder):
     for job in (
         "sea",
         "sea --adapt",
-        "sea --drift",
-        "sea --drift --adapt",
+        "sea --no-drift",
+        "sea --no-drift --adapt",
         "hdfs",
         "hdfs --adapt",
         "adfa",
     ):
         name, adapt = job.split()[0], "--adapt" in job
         data = labeled(folder, name)
-        profiles = ub.Profiles.learn(data.train, drift="--drift" in job)
+        profiles = ub.Profiles.learn(data.train, drift=False if "--no-drift" in job else None)
         test, truth, other = data.test, data.truth, ""
         if job == "sea":
             named = profiles.identify(test).filter(~truth)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from unbraid.behavior.adaptation import Gate
-from unbraid.behavior.calibration import folds, p_values
+from unbraid.behavior.calibration import p_values
+from unbraid.behavior.held_out import folds
 
 
 @pytest.mark.parametrize("law", ["normal", "exponential", "lognormal"])

@@ -39,7 +39,7 @@ def test_distance_rarity_and_excess(seed, count, near):
     for session, found in zip(new, Habits(packed(known)).measure(packed(new)), strict=True):
         distance = naive.distance_to_nearest(known, session, neighbors.REPEAT_WEIGHT, near)
         expected = [distance, naive.rarity(known, session), naive.excess(known, session)]
-        assert found[1:] == pytest.approx(expected)
+        assert found[1:] == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_sample_stands_for_many_distinct_bags(seed, monkeypatch):

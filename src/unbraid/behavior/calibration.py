@@ -4,27 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from unbraid.behavior.sessions import groups
-from unbraid.core.arrays import Codes, Floats, Ints
+from unbraid.core.arrays import Floats
 
-FOLDS = 5
 # The highest scores, which set the scale of the tail. More would hide a tail that is heavy.
 TAIL = 10
 _SMALLEST_P_VALUE = 1e-300
-
-
-def folds(users: Codes, seed: int | None) -> list[tuple[Ints, Ints]]:
-    """Rows to learn from and rows to hold out: each time a fifth of every user's sessions.
-
-    The fifths are random, or with no seed consecutive. A user's only session is never held out.
-    """
-    numbers, random = np.full(len(users), -1), np.random.default_rng(seed or 0)
-    for _, rows in groups(users):
-        if len(rows) > 1:
-            order = rows if seed is None else random.permutation(rows)
-            numbers[order] = (np.arange(1, len(rows) + 1) * FOLDS - 1) // len(rows)
-    held = (numbers == fold for fold in range(FOLDS))
-    return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held if rows.any()]
 
 
 def p_values(scores: Floats, normal: Floats, resolution: float) -> Floats:

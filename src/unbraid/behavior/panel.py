@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.behavior.calibration import folds, p_values
+from unbraid.behavior.calibration import p_values
+from unbraid.behavior.held_out import HeldOut
 from unbraid.behavior.identification import probabilities
 from unbraid.behavior.method import Method
 from unbraid.behavior.sessions import Sessions, taken
-from unbraid.core.arrays import Bools, Codes, Floats
+from unbraid.core.arrays import Codes, Floats
 from unbraid.core.model_files import ModelFile
-from unbraid.core.progress import Progress
 from unbraid.core.sequences import Sequences
 from unbraid.core.workers import chunks
 
@@ -45,37 +44,15 @@ class Panel:
     calm: float = DOUBTED
 
     @classmethod
-    def cross_fit(
-        cls,
-        make: Callable[[], Method],
-        sessions: Sessions,
-        judged: Bools,
-        seed: int | None,
-        progress: Progress,
-    ) -> tuple[Panel, Floats]:
-        """Also returns the sessions' held-out scores; NaN where there is none.
+    def of(cls, method: Method, held: HeldOut, user_count: int) -> Panel:
+        baselines = method.baselines(held.measures, held.users, user_count)
+        blank = cls(method, baselines, np.empty(0), np.ones(method.likeness_count))
+        return replace(blank, normal=np.sort(blank.scores_of(held)))
 
-        Args:
-            judged: For each user, whether their sessions will be scored by this panel.
-            seed: As for `folds`.
-        """
-        parts, rows, splits = [], [np.empty(0, np.int64)], folds(sessions.users, seed)
-        for done, (kept, held) in enumerate(splits, 1):
-            held = held[judged[sessions.users[held]]]
-            if len(held):
-                method = make()
-                method.learn(sessions.take(kept))
-                rows.append(held)
-                parts.append(method.measure(sessions.take(held)))
-            progress("Calibrating", done, len(splits))
-        method, scored, scores = make(), np.concatenate(rows), np.full(len(sessions), np.nan)
-        measures = np.concatenate(parts) if parts else np.empty((0, 0))
-        baselines = method.baselines(measures, sessions.users[scored], len(judged))
-        if parts:
-            scores[scored] = method.scores(measures, baselines[sessions.users[scored]])
-        return cls(
-            method, baselines, np.sort(scores[scored]), np.ones(method.likeness_count)
-        ), scores
+    def scores_of(self, held: HeldOut) -> Floats:
+        if not len(held.rows):
+            return np.empty(0)
+        return self.method.scores(held.measures, self.baselines[held.users])
 
     def scores(self, sessions: Sessions) -> Floats:
         return self.method.scores(self.method.measure(sessions), self.baselines[sessions.users])

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from unbraid.behavior.bags import Bags, places_in
+from unbraid.behavior.bags import distinct, places_in
+from unbraid.behavior.runs import RunSets
 from unbraid.behavior.sessions import Sessions, groups
 from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.sequences import Sequences
 from unbraid.markov.slots import DEPTH, PARENT, ROOT, SYMBOL
-from unbraid.markov.trie import ContextTrie
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -33,6 +33,9 @@ class _Usage(NamedTuple):
     shares: Floats
 
 
+_NO_USAGE = _Usage(np.empty(0, np.int32), np.empty(0), np.empty(0))
+
+
 class _Runs(NamedTuple):
     """The distinct runs of several sessions, each with its share of those of its length."""
 
@@ -45,7 +48,8 @@ class Population:
     """A run counts once per session, so a loop does not outvote the rest of it."""
 
     def __init__(self) -> None:
-        self._trie = ContextTrie(LONGEST_RUN - 1)
+        self._learned = RunSets(LONGEST_RUN)
+        self._trie = self._learned.trie
         self._usage: dict[int, _Usage] = {}
         # For each run, the sum of all users' shares, and how many users have it.
         self._totals, self._holders = np.zeros(1), np.zeros(1, np.int64)
@@ -54,16 +58,15 @@ class Population:
         return len(self._usage)
 
     def learn(self, sessions: Sessions) -> None:
-        bags = _bags_of_runs(self._trie, sessions.sequences)
-        if len(self._totals) < len(self._trie):
-            self._totals = np.pad(self._totals, (0, len(self._trie)))
-            self._holders = np.pad(self._holders, (0, len(self._trie)))
-        entries = np.flatnonzero(bags.items != ROOT)
-        for user, rows in groups(sessions.users[bags.rows[entries]]):
-            old = self._usage.get(user, _Usage(np.empty(0, np.int32), np.empty(0), np.empty(0)))
-            added = entries[rows]
-            nodes, places = np.unique(np.append(old.nodes, bags.items[added]), return_inverse=True)
-            counts = np.bincount(places, np.append(old.counts, np.ones(len(added)))).astype(float)
+        for user, _, sequences in sessions.by_user():
+            old = self._usage.get(user, _NO_USAGE)
+            held = np.append(old.nodes, self._learned.add(sequences).codes)
+            nodes = distinct(held)
+            weights = np.append(old.counts, np.ones(len(held) - len(old.nodes)))
+            counts = np.bincount(places_in(nodes, held), weights).astype(float)
+            if len(self._totals) < len(self._trie):
+                self._totals = np.pad(self._totals, (0, len(self._trie)))
+                self._holders = np.pad(self._holders, (0, len(self._trie)))
             lengths = self._trie.nodes[nodes, DEPTH]
             new = _Usage(nodes, counts, counts / np.bincount(lengths, counts)[lengths])
             self._totals[old.nodes] -= old.shares
@@ -123,20 +126,15 @@ class Population:
 
     def _runs(self, sequences: Sequences, longest: int) -> _Runs:
         """Those that someone has used. A trie of its own counts the others too, and is dropped."""
-        own = ContextTrie(longest - 1)
-        bags = _bags_of_runs(own, sequences)
+        sets = RunSets(longest)
+        own, held = sets.trie, sets.add(sequences)
         known = np.zeros(len(own), np.int32)
         for depth, level in list(groups(own.nodes[:, DEPTH]))[1:]:
             found = self._trie.find(known[own.nodes[level, PARENT]], own.nodes[level, SYMBOL])
             known[level] = np.where(self._trie.nodes[found, DEPTH] == depth, found, ROOT)
-        rows, nodes, lengths = bags.rows, known[bags.items], own.nodes[bags.items, DEPTH]
+        rows = np.repeat(np.arange(len(held)), held.lengths)
+        nodes, lengths = known[held.codes], own.nodes[held.codes, DEPTH]
         kinds = rows * (longest + 1) + lengths
         shares = 1 / (np.bincount(kinds)[kinds] + NEUTRAL_RUNS)
         used = np.flatnonzero(nodes != ROOT)
         return _Runs(rows[used], nodes[used], shares[used])
-
-
-def _bags_of_runs(trie: ContextTrie, sequences: Sequences) -> Bags:
-    """Add the sequences to the trie. Each one's bag holds its nodes, and maybe `ROOT`."""
-    runs = trie.suffixes(trie.insert(sequences))[:-1]
-    return Bags.of(Sequences(runs.T.ravel(), sequences.offsets * len(runs)))

@@ -2,59 +2,58 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from unbraid.behavior.calibration import folds
+from unbraid.behavior.held_out import HeldOut, folds
 from unbraid.behavior.identification import fit_weights
 from unbraid.behavior.method import Method
 from unbraid.behavior.panel import DOUBTED, MOST_PAIRS, Panel
 from unbraid.behavior.sessions import Sessions
-from unbraid.core.arrays import Bools, Codes, Floats
+from unbraid.core.arrays import Bools, Floats, Ints
 
-# Drift is measured at this rate of false alarms, where there are enough of them to count.
-_DRIFT_RATE = 0.02
+# Sessions have drifted if they raise so many times the promised false alarms, counted at a rate
+# where there are enough of them.
+_NOTABLE_DRIFT, _DRIFT_RATE = 2, 0.02
 # Dirty data must not push a panel's `calm` lower.
 _LOWEST_CALM = 0.025
 
 
-@dataclass(frozen=True, slots=True)
-class Rehearsal:
-    """The latest sessions' measures and users, and the `weights` that named those users best."""
+def rehearse(
+    panel: Panel, make: Callable[[], Method], sessions: Sessions, judged: Bools, seek_drift: bool
+) -> tuple[Panel, bool]:
+    """The panel with its `weights` and `calm`, and whether it was changed to allow for drift.
 
-    measures: Floats
-    users: Codes
-    weights: Floats
+    That takes drift in the latest fifth and in most fifths. In one alone it is a single change,
+    or the sessions that the end of a log cuts short.
+    """
+    if not (fifths := folds(sessions.users, None)):
+        return panel, False
+    method, drifts = make(), False
+    latest = HeldOut.of(method, sessions, fifths[-1], judged)
+    weights = _weights(method, sessions, fifths[-1].held, len(judged))
+    if seek_drift and _has_drifted(panel, latest):
+        parts = [*(HeldOut.of(make(), sessions, fold, judged) for fold in fifths[:-1]), latest]
+        if drifts := 2 * sum(_has_drifted(panel, part) for part in parts) > len(parts):
+            panel = Panel.of(panel.method, HeldOut.join(parts), len(judged))
+    p_values = panel.p_values(panel.scores_of(latest))
+    calm = np.quantile(p_values, DOUBTED).clip(_LOWEST_CALM, DOUBTED) if len(p_values) else DOUBTED
+    return replace(panel, weights=weights, calm=float(calm)), drifts
 
-    @classmethod
-    def of(cls, method: Method, sessions: Sessions, judged: Bools) -> Rehearsal:
-        """`method` has learned nothing yet. `judged` is as for `Panel.cross_fit`."""
-        weights, new = np.ones(method.likeness_count), Sessions.none()
-        for earlier, latest in folds(sessions.users, None)[-1:]:
-            method.learn(sessions.take(earlier))
-            if len(method.history) > 1:
-                sample = sessions.take(latest[:: len(latest) * len(judged) // MOST_PAIRS + 1])
-                known = np.array(sorted(method.history))
-                likeness = method.likeness(sample.sequences, len(judged))[:, known]
-                weights = fit_weights(likeness, np.searchsorted(known, sample.users))
-            new = sessions.take(latest[judged[sessions.users[latest]]])
-        return cls(method.measure(new) if len(new) else np.empty(0), new.users, weights)
 
-    def drift(self, panel: Panel) -> float:
-        """How many times the promised false alarms were raised, or 1 if that could be chance."""
-        alarms, promised = (
-            np.sum(self._p_values(panel) <= _DRIFT_RATE),
-            _DRIFT_RATE * len(self.users),
-        )
-        return float(alarms / promised) if alarms > promised + 3 * np.sqrt(promised) + 1 else 1.0
+def _has_drifted(panel: Panel, held: HeldOut) -> bool:
+    alarms = np.sum(panel.p_values(panel.scores_of(held)) <= _DRIFT_RATE)
+    promised = _DRIFT_RATE * len(held.rows)
+    by_chance = promised + 3 * np.sqrt(promised) + 1
+    return bool(alarms > max(_NOTABLE_DRIFT * promised, by_chance))
 
-    def tuned(self, panel: Panel) -> Panel:
-        """The panel with its `weights` and `calm`."""
-        calm = np.quantile(self._p_values(panel), DOUBTED).clip(_LOWEST_CALM, DOUBTED)
-        return replace(panel, weights=self.weights, calm=float(calm))
 
-    def _p_values(self, panel: Panel) -> Floats:
-        if not len(self.users):
-            return np.ones(1)
-        return panel.p_values(panel.method.scores(self.measures, panel.baselines[self.users]))
+def _weights(method: Method, sessions: Sessions, rows: Ints, user_count: int) -> Floats:
+    if len(method.history) < 2:
+        return np.ones(method.likeness_count)
+    sample = sessions.take(rows[:: len(rows) * user_count // MOST_PAIRS + 1])
+    known = np.array(sorted(method.history))
+    likeness = method.likeness(sample.sequences, user_count)[:, known]
+    return fit_weights(likeness, np.searchsorted(known, sample.users))

@@ -14,17 +14,15 @@ from unbraid.behavior.detector import (
     profiled,
     seen_by,
 )
+from unbraid.behavior.held_out import HeldOut, folds
 from unbraid.behavior.method import Method
 from unbraid.behavior.options import ProfileOptions
 from unbraid.behavior.panel import Panel
-from unbraid.behavior.rehearsal import Rehearsal
+from unbraid.behavior.rehearsal import rehearse
 from unbraid.behavior.screening import Tolerance, odd_by_score, odd_by_traits
 from unbraid.behavior.sessions import NOBODY, Sessions, groups
 from unbraid.core.arrays import Bools, Floats, Ints
 from unbraid.core.progress import Progress, silent
-
-# p-values allow for drift once the latest sessions raise this many times the promised false alarms.
-NOTABLE_DRIFT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +40,11 @@ class Trainer:
         """
         seed = None if self.options.drift else self.options.seed
         detector, trusted, _ = self._screen_and_fit(sessions, seed, Tolerance(troubling))
-        name, allows_drift = detector.main_panel, bool(self.options.drift)
+        name, seeks_drift = detector.main_panel, self.options.drift is None
         _, seen, judged = self._view(name, detector.history)
-        rehearsal = Rehearsal.of(self._method(), seen, judged)
-        if self.options.drift is None and rehearsal.drift(detector.panels[name]) > NOTABLE_DRIFT:
-            (detector, _), allows_drift = self._fit(detector.history, None), True
-        panels = detector.panels | {name: rehearsal.tuned(detector.panels[name])}
-        options = replace(self.options, drift=allows_drift)
-        return replace(detector, options=options, panels=panels), trusted
+        panel, drifts = rehearse(detector.panels[name], self._method, seen, judged, seeks_drift)
+        options = replace(self.options, drift=drifts or bool(self.options.drift))
+        return replace(detector, options=options, panels=detector.panels | {name: panel}), trusted
 
     def find_odd(self, sessions: Sessions, false_alarms: float) -> Verdicts:
         """Score each of one session or more against the others.
@@ -97,8 +92,13 @@ class Trainer:
         panels, scores = {}, np.zeros(len(sessions))
         for name in panel_sizes(sessions.users, self.user_count):
             rows, seen, judged = self._view(name, sessions)
-            panels[name], own = Panel.cross_fit(self._method, seen, judged, seed, self.progress)
-            scores[rows] = np.where(np.isnan(own), scores[rows], own)
+            parts, splits = list[HeldOut](), folds(seen.users, seed)
+            for fold in splits:
+                self.progress("Calibrating", len(parts), len(splits))
+                parts.append(HeldOut.of(self._method(), seen, fold, judged))
+            held = HeldOut.join(parts)
+            panels[name] = Panel.of(self._method(), held, len(judged))
+            scores[rows[held.rows]] = panels[name].scores_of(held)
         doubts = np.zeros(max(self.user_count, 1), np.int64)
         detector = Detector(self.options, sessions, len(sessions), self.user_count, panels, doubts)
         return detector, scores

@@ -17,6 +17,7 @@ from unbraid.core.arrays import Bools, Floats, offsets_of
 # Of each kind of finding, this many are named and the rest counted.
 _NAMED = 3
 _LONGEST_NAME = 120
+_SAMPLED_EVENTS = 1 << 17
 
 
 class Replays(NamedTuple):
@@ -69,6 +70,7 @@ def reasons(
     clauses = [
         clause(mistaken, "looks like user " + others),
         *(_clauses(table, kind, facts.filter(kind=kind.value)) for kind in Kind),
+        said_of(_may_be_cut_off(table, facts), "perhaps cut off by the start or end of the input"),
         said_of(unexplained, "an unusual mix of familiar events"),
         said_of(
             ~verdicts.personal & bool(users),
@@ -119,6 +121,24 @@ def _phrase(table: SessionTable, kind: Kind, facts: pl.DataFrame) -> pl.Expr:
         return pl.format("{} ({}; in {} of normal sessions)", event, place, share)
     step = name("previous", "the start"), event, place, name("expected"), share
     return pl.format("from {} to {} ({}), expected {} ({})", *step)
+
+
+def _may_be_cut_off(table: SessionTable, facts: pl.DataFrame) -> Bools:
+    """Sessions that start or end abruptly, close to where the input does."""
+    starts, ends = np.zeros((2, len(table)), np.bool_)
+    for is_abrupt, column in ((starts, "previous"), (ends, "event")):
+        steps = facts.filter(pl.col("kind") == Kind.STEP, pl.col(column) == BOUNDARY)
+        is_abrupt[steps["session"].to_numpy()] = True
+    if table.input is None or not table.reading.rule.has_ids or not (starts | ends).any():
+        return np.zeros_like(starts)
+    # As many rows as commonly lie between two events of one session.
+    offsets = table.sequences.offsets
+    sample = offsets[: np.searchsorted(offsets, _SAMPLED_EVENTS) + 1]
+    pauses = np.delete(np.diff(table.rows[: sample[-1]]), sample[1:-1] - 1)
+    reach = np.quantile(pauses, 0.99) if len(pauses) else 1
+    after = len(table.lines) - table.rows[offsets[1:] - 1]
+    is_open: Bools = starts & (table.first_rows < reach) | ends & (after <= reach)
+    return is_open
 
 
 def _each(values: pl.Series, spell: Callable[[Any], str]) -> pl.Series:
