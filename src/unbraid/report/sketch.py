@@ -70,8 +70,9 @@ class Sketch:
 
     def add_labeled(self, events: Events, labels: Labels, source_count: int) -> None:
         """A lone source would only repeat the stream, so its workflows get the lanes."""
-        self.by_workflow = source_count == 1
-        self.add(events, labels.workflows if self.by_workflow else labels.sources)
+        groups = labels.workflows if source_count == 1 else labels.sources
+        self.by_workflow |= source_count == 1 and bool((groups > 0).any())
+        self.add(events, groups)
 
     def add(self, events: Events, groups: NDArray[np.integer]) -> None:
         lanes = np.minimum(groups, OTHERS).astype(np.int32)

@@ -17,7 +17,7 @@ from unbraid.core.workers import chunks
 from unbraid.report.bars import activity_axis, draw_stack, label_activity
 from unbraid.report.colors import BLUE, GRAY, INK, MUTED, RED, RULE
 from unbraid.report.drawing import FONT_SIZE, TimeAxis, is_narrow, lettered, tidy
-from unbraid.report.sketch import Sketch
+from unbraid.report.sketch import Activity, Sketch
 
 KNOWN, FILLED, DOUBTFUL = range(3)
 # A link with a lower confidence is drawn as doubtful.
@@ -75,13 +75,17 @@ class Timeline:
             columnspacing=1,
         )
 
-    def _draw_whole(self, axes: Axes, ticks: int) -> bool:
-        """Returns whether the log has times to draw it by."""
+    @cached_property
+    def _activity(self) -> Activity:
         sketch, events = Sketch(), Events(self.cases, self.times)
         for rows in chunks(len(events), 1 << 18):
             sketch.add(events[rows], self.states[rows])
-        activity = sketch.activity()
-        tidy(axes, f"All {counted(len(events), 'event')}").set_yticks([])
+        return sketch.activity()
+
+    def _draw_whole(self, axes: Axes, ticks: int) -> bool:
+        """Returns whether the log has times to draw it by."""
+        activity = self._activity
+        tidy(axes, f"All {counted(len(self.cases), 'event')}").set_yticks([])
         time = activity_axis(activity)
         draw_stack(axes, time.place(activity.edges), activity.counts[: len(_COLORS)], _COLORS)
         label_activity(axes, activity, ticks)

@@ -55,10 +55,11 @@ class DedupReport:
 
         dropped = table.with_row_index().filter(~pl.col("keep"))
         sizes = dropped.group_by("group").agg(pl.len(), farthest=pl.col("similarity").min())
-        largest = sizes.sort("len", "farthest", "group", descending=[True, False, False])
-        groups = []
-        for group, size, _ in largest.head(_GROUPS).rows():
-            near = dropped.filter(pl.col("group") == group, pl.col("similarity") < 1)
+        ranked = sizes.lazy().sort("len", "farthest", "group", descending=[True, False, False])
+        largest, groups = ranked.head(_GROUPS).collect(), []
+        inexact = dropped.filter(pl.col("similarity") < 1).join(largest, "group", "semi")
+        for group, size, _ in largest.rows():
+            near = inexact.filter(group=group)
             shown = near.sort("similarity", "index").head(_MEMBERS).select("index", "similarity")
             kept = store.text(group)
             members = [
