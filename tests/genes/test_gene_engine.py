@@ -8,7 +8,7 @@ import unbraid as ub
 from tests.naive import genes as naive
 from unbraid.genes import windows as cutting
 from unbraid.genes.candidates import pair_sites
-from unbraid.genes.choosing import OPEN_END, Shortlist, choose_genes
+from unbraid.genes.choosing import Shortlist, choose_genes
 from unbraid.genes.content import LEVELS, Content
 from unbraid.genes.dna import STRETCH, encode, local_gc, words
 from unbraid.genes.lattice import BASES_BEFORE_INTRON, JOINS, PARTIAL, Exons, Lattice
@@ -100,7 +100,7 @@ def test_the_chosen_chain_gains_the_most(seed):
     def gap(right, left, length):
         return 0 if JOINS[right, left] and (length >= 20 or not left) else -np.inf
 
-    _, best = max(naive.chains(rows, gap, lambda state, _: -OPEN_END * bool(state), 2200))
+    _, best = max(naive.chains(rows, gap, lambda *_: 0, 2200))
     shortlist = Shortlist(exons, np.ones(len(rows)), np.zeros((2, len(rows))), 0.0)
     chosen = [(e.start, e.end) for gene in choose_genes([shortlist], 20) for e in gene.exons]
     assert chosen == [rows[row][:2] for row in best]

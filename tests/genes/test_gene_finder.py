@@ -99,8 +99,17 @@ def test_windows_chunks_and_workers_change_nothing(finder, monkeypatch):
 def test_a_gene_cut_in_an_intron_is_partial(finder):
     cut = [NEW.dna[e[0][1] + 20 : e[-1][1] + 150] for _, e in NEW.genes if len(e) > 3]
     partial = finder.find(cut).filter(~pl.col("complete"))
-    assert partial["gene"].n_unique() > len(cut) / 4
+    assert partial["gene"].n_unique() > len(cut) / 2
     assert finder.find([NEW.dna])["complete"].all()
+
+
+def test_an_exon_cut_by_an_end_is_found(finder):
+    longest = [max(exons, key=lambda exon: exon[1] - exon[0]) for _, exons in NEW.genes]
+    cut = [NEW.dna[start + 10 : end + 1200] for start, end in longest]
+    found = finder.find(cut).filter(pl.col("start") == 0)
+    assert not found["complete"].any()
+    right = {(str(number), end - start - 10) for number, (start, end) in enumerate(longest)}
+    assert len(right & set(found.select("sequence", "end").rows())) > len(cut) / 2
 
 
 @pytest.mark.parametrize("dna", ["", "A", "ATGTAA", "N" * 5000, "CAGGTC" * 2000, "RYKMSWBDHV" * 50])
@@ -211,7 +220,46 @@ def test_gtf_and_genbank_give_the_genes_of_gff3():
     )
     examples = read_examples("few.gb", None)
     assert coding_of(examples) == expected
-    assert examples.skipped == {"incomplete": ["the CDS at 1 of chr"]}
+    assert examples.skipped == {"marked as partial or irregular": ["the CDS at 1 of chr"]}
+
+
+@pytest.mark.parametrize(
+    ("location", "rest", "cause"),
+    [
+        ("9..4", "ORIGIN\n        1 acgtacgtac\n", "runs backward"),
+        ("1..9", "CONTIG      join(A1.1:1..10)\n", "holds no bases"),
+        ("complement(" * 50_000 + "1..9" + ")" * 50_000, "", "over 100 deep"),
+    ],
+    ids=range(3),
+)
+def test_broken_genbank(location, rest, cause):
+    Path("bad.gb").write_text(
+        "LOCUS       chr   10 bp    DNA     linear   UNA 01-JAN-2000\n"
+        f"FEATURES             Location/Qualifiers\n     CDS             {location}\n{rest}//\n"
+    )
+    with pytest.raises(ub.InputError, match=cause):
+        read_examples("bad.gb", None)
+
+
+def test_a_frame_gives_the_genes_of_gff3():
+    frame, expected = FEW.to_frame(), coding_of(from_annotation(gff(FEW.genes)))
+    assert coding_of(read_examples({"genome": FEW.dna}, frame.reverse())) == expected
+    with pytest.raises(ub.InputError, match="give a slice"):
+        read_examples({"genome": FEW.dna}, frame.with_columns(end=0))
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        gff([("+", [(0, 900)])], "ID=odd;transl_table=2"),
+        gff([("?", [(0, 900)])], "ID=odd"),
+        f"chr\t.\tregion\t1\t{len(FEW.dna)}\t.\t+\t.\tIs_circular=true\n"
+        + gff([("+", [(len(FEW.dna) - 9, len(FEW.dna) + 9)])], "ID=odd"),
+    ],
+)
+def test_the_organelles_of_a_whole_genome_are_left_out(extra):
+    examples = from_annotation(gff(FEW.genes, "Parent=t{};transl_table=11") + extra)
+    assert examples.skipped == {"marked as partial or irregular": ["odd"]}
 
 
 def test_flanks_stop_at_the_neighbors():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import polars as pl
 
 from unbraid.core.errors import UsageError
 
@@ -20,6 +21,15 @@ class Genome:
 
     dna: str
     genes: list[tuple[str, list[tuple[int, int]]]]
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each exon, as `GeneFinder.learn` takes them. The sequence is named `genome`."""
+        rows = [
+            ("genome", f"g{number}", *exon, strand)
+            for number, (strand, exons) in enumerate(self.genes, 1)
+            for exon in exons
+        ]
+        return pl.DataFrame(rows, ["sequence", "gene", "start", "end", "strand"], orient="row")
 
     def __repr__(self) -> str:
         return f"Genome({len(self.dna):,} bases, {len(self.genes):,} genes)"

@@ -28,6 +28,8 @@ from unbraid.genes.structure import Example
 
 # A site with a lower log likelihood ratio is dropped: most decoys, and under 1% of true sites.
 WEAKEST_SITE = -3.0
+# An end of the sequence may cut an exon, so it stands in for a splice site with this score.
+_CUT_SITE = 3.0
 # Real DNA has far fewer candidates per base. In a repeat with more, the longest ones are dropped.
 _MOST_PER_BASE = 2
 _SHORTEST_EXON = 3
@@ -75,7 +77,14 @@ class Sensors:
             site_scores[model.kind, found] = scores = model.scores(triples, found)
             kept = found[scores > WEAKEST_SITE]
             sites.append(kept if known is None else np.union1d(kept, known))
+        if truth is None:
+            for kind, edge in ((ACCEPTOR, 0), (DONOR, len(dna))):
+                sites[kind], site_scores[kind, edge] = np.union1d(sites[kind], [edge]), _CUT_SITE
         exons, frames = pair_sites(dna, triples, sites)
+        # What is cut at both ends has no site at all to tell it from a repeat.
+        is_cut = np.minimum(exons.left_states, exons.right_states) > 0
+        has_site = ~is_cut | (exons.ends - exons.starts < len(dna))
+        exons, frames = exons[has_site], frames[has_site]
         starts, ends, sizes = exons.starts, exons.ends, exons.ends - exons.starts
         is_first, is_last = exons.left_states == 0, exons.right_states == 0
         kinds = FIRST * is_first + LAST * is_last

@@ -19,8 +19,6 @@ WORTHWHILE = 0.4
 EXACT_EXON = 30
 # A base rightly put inside or outside a gene is worth this many coding bases.
 GENE_EXTENT = 0.05
-# Running off an end of the sequence costs this many bases, so a weak first or last exon is kept.
-OPEN_END = 30
 _LEAST_PROBABILITY = 0.001
 
 
@@ -83,17 +81,15 @@ def choose_genes(shortlists: Sequence[Shortlist], shortest_intron: int) -> list[
     passed = np.cumsum([0, *(part.extent for part in shortlists)])
     extents = np.hstack([p.extents + s for p, s in zip(shortlists, passed[:-1], strict=True)])
     opens, closes = exons.left_states == BETWEEN_GENES, exons.right_states == BETWEEN_GENES
-    totals, previous = (
-        exons.scores - extents[0] * opens + extents[1] * closes,
-        np.empty(len(exons), np.int64),
-    )
+    totals = exons.scores - extents[0] * opens + extents[1] * closes
+    previous = np.empty(len(exons), np.int64)
     free = exons.ends + shortest_intron * ~closes
     _chain(
         exons.starts, free, exons.left_states, exons.right_states, JOINS,
         np.argsort(exons.starts, kind="stable"), np.argsort(free, kind="stable"),
-        np.full(STATES, -1), OPEN_END * ~opens, totals, previous,
+        np.full(STATES, -1), totals, previous,
     )  # fmt: skip
-    totals += (passed[-1] - OPEN_END) * ~closes
+    totals += passed[-1] * ~closes
     chain, row = [], int(totals.argmax()) if totals.max(initial=0) > 0 else -1
     while row >= 0:
         chain.append(row)
@@ -114,12 +110,11 @@ def _gene(exons: Exons, probabilities: Floats) -> Gene:
 @kernel
 def _chain(
     starts: Ints, free: Ints, left_states: Ints, right_states: Ints, joins: Bools,
-    by_start: Ints, by_free: Ints, best: Ints, fees: Ints, totals: Floats, previous: Ints,
+    by_start: Ints, by_free: Ints, best: Ints, totals: Floats, previous: Ints,
 ) -> None:  # fmt: skip
     """Add to each exon's gain that of the best chain before it, if any gains.
 
     `free` is where the next exon may start, and `best` the best finished exon of each state.
-    An exon pays its fee for having none before it.
     """
     finished = 0
     for exon in by_start:
@@ -128,12 +123,9 @@ def _chain(
             if best[right_states[other]] < 0 or totals[other] > totals[best[right_states[other]]]:
                 best[right_states[other]] = other
             finished += 1
-        before, previous[exon] = -float(fees[exon]), -1
+        before, previous[exon] = 0.0, -1
         for state in range(STATES):
-            if (
-                best[state] >= 0
-                and joins[state, left_states[exon]]
-                and totals[best[state]] > before
-            ):
-                before, previous[exon] = totals[best[state]], best[state]
+            other = best[state]
+            if other >= 0 and joins[state, left_states[exon]] and totals[other] > before:
+                before, previous[exon] = totals[other], other
         totals[exon] += before

@@ -20,8 +20,10 @@ FLANK = 3000
 SHORTEST_INTRON = 15
 _STARTS = [word_of(codon) for codon in ("ATG", "GTG", "TTG")]
 _DONORS = [word_of("GT"), word_of("GC")]
-_SELENOCYSTEINE = word_of("TGA")
+# It stands for selenocysteine, and in mitochondria for tryptophan.
+_READ_THROUGH = word_of("TGA")
 _FREE, _CODING, _TAKEN = range(3)
+_IRREGULAR = "marked as partial or irregular"
 _MISMATCHED, _INCOMPLETE, _UNUSUAL, _OVERLAPPING = (
     "not matching the sequence", "incomplete", "with unusual splicing or codons",
     "overlapping a longer one",
@@ -73,7 +75,7 @@ class Examples:
             start, end = transcript.exons[0][0], transcript.exons[-1][1]
             try:
                 if not transcript.is_regular:
-                    raise _UnusableError(_INCOMPLETE)
+                    raise _UnusableError(_IRREGULAR)
                 _check_ranges(transcript, len(dna))
                 low = start - _free(annotated[max(start - FLANK, 0) : start][::-1])
                 high = end + _free(annotated[end : end + FLANK])
@@ -105,6 +107,8 @@ def _free(annotated: Bytes) -> int:
 
 
 def _check_ranges(transcript: Transcript, length: int) -> None:
+    if any(not 0 <= start < end for start, end in transcript.exons):
+        raise InputError("a range runs backward, or starts before 1")
     if (end := max(end for _, end in transcript.exons)) > length:
         raise InputError(f"it ends at {end:,}, but the sequence has {length:,} bases")
     if any(start - end < SHORTEST_INTRON for (_, end), (start, _) in pairwise(transcript.exons)):
@@ -128,13 +132,10 @@ def _checked(example: Example) -> Example:
         return _checked(Example(example.dna, example.starts, ends))
     inner = triples[2:-1:3]
     stops = inner[IS_STOP[inner]]
-    if (
-        is_whole
-        and IS_STOP[triples[-1]]
-        and triples[2] in _STARTS
-        and set(stops) <= {_SELENOCYSTEINE}
-    ):
-        if len(stops) or UNKNOWN in example.coding or not _usual_introns(example).all():
+    if set(stops) == {_READ_THROUGH}:
+        raise _UnusableError(_UNUSUAL)
+    if is_whole and IS_STOP[triples[-1]] and triples[2] in _STARTS and not len(stops):
+        if UNKNOWN in example.coding or not _usual_introns(example).all():
             raise _UnusableError(_UNUSUAL)
         return example
     if all(IS_STOP[triples[2 + frame : -1 : 3]].any() for frame in range(3)):

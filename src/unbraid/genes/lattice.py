@@ -20,8 +20,9 @@ from unbraid.genes.dna import IS_STOP, word_of
 from unbraid.genes.lengths import LONG_INTRON, Lengths
 
 BETWEEN_GENES, STRAND_STATES, STATES = 0, 6, 16
-# The log odds that a sequence begins or ends inside an intron, in a given state.
-PARTIAL = -6.0
+# The log odds that a sequence begins or ends inside an intron, in a given state. Higher, fewer
+# cut genes get a false start or stop, and more whole ones lose theirs.
+PARTIAL = -6.5
 
 # A strand's states 1 to 6, by how many bases of the codon come before the intron:
 #                none | one                   | two

@@ -148,11 +148,12 @@ def _basis(shape: Shape) -> Any:
     offsets = np.arange(shape.bands[0], shape.bands[-1])[:, None]
     core = offsets == np.arange(*shape.core)
     bands = np.hstack([(low <= offsets) & (offsets < high) for low, high in pairwise(shape.bands)])
-    blocks = [sparse.kron(offsets == shape.motif, np.full((TRIPLES, 1), 3.0))]
+    motif = sparse.coo_array(offsets == shape.motif)
+    blocks = [sparse.kron(motif, np.full((TRIPLES, 1), 3.0), "csr")]
     for places, spreads in ((core, _CORE_SPREADS), (bands, _BAND_SPREADS)):
         for size, spread in zip((4, 16, 64), spreads, strict=True):
             endings = np.vstack([np.tile(np.eye(size), (64 // size, 1)), np.zeros(size)])
-            blocks.append(sparse.kron(places, spread * endings, "csr"))
+            blocks.append(sparse.kron(sparse.coo_array(places), spread * endings, "csr"))
     return sparse.hstack(blocks, "csr")
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,7 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from unbraid.api.genes.reading import Dna, read_dna, read_examples
+from unbraid.api.genes.outputs import TOTALS, Found, exon_table, write_genes
+from unbraid.api.genes.reading import Annotation, Dna, read_dna, read_examples
 from unbraid.core.errors import InputError, UsageError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.progress import Progress, silent
@@ -20,21 +21,13 @@ from unbraid.core.workers import ordered_map
 from unbraid.genes.model import GeneModel
 from unbraid.genes.structure import Example, Gene
 from unbraid.genes.windows import Window, windows
-from unbraid.io.dna.gene_files import HEADERS, bed_lines, gene_format, gene_names, gff3_lines
-from unbraid.io.extensions import table_format
 from unbraid.io.input_file import PathLike
-from unbraid.io.output_file import STANDARD, check_outputs, writing
-from unbraid.io.writers import write_table
+from unbraid.io.output_file import check_outputs
 
 METHODS, STRANDS = ("auto", "slides"), ("both", "forward")
 FEWEST_GENES = 4
 # Of more genes a random sample is learned, which bounds the time and the model's size.
 MOST_GENES, MOST_BASES = 4000, 30_000_000
-
-_EXON_ROW = pl.Schema(
-    {"sequence": pl.String, "gene": pl.String, "start": pl.Int64, "end": pl.Int64}
-    | {"strand": pl.String, "phase": pl.Int64, "probability": pl.Float64, "complete": pl.Boolean}
-)
 
 
 class _Method(Protocol):
@@ -46,13 +39,6 @@ class _Method(Protocol):
     def to_arrays(self) -> dict[str, NDArray[Any]]: ...
 
 
-@dataclass(frozen=True, slots=True)
-class _Found:
-    sequence: str
-    length: int
-    genes: list[Gene]
-
-
 class GeneFinder:
     """A gene finder for one species. Make one with `learn`, or open a saved one with `load`.
 
@@ -60,6 +46,12 @@ class GeneFinder:
 
     Attributes:
         skipped: For each reason, the transcripts that `learn` left out. It is not saved.
+
+    >>> import unbraid as ub
+    >>> known, new = ub.datasets.genome(30), ub.datasets.genome(3, seed=1)
+    >>> finder = ub.GeneFinder.learn({"genome": known.dna}, known.to_frame())
+    >>> finder.find({"contig": new.dna})["gene"].unique(maintain_order=True).to_list()
+    ['contig.g1', 'contig.g2', 'contig.g3']
     """
 
     def __init__(self, method: _Method, facts: dict[str, Any]) -> None:
@@ -70,7 +62,7 @@ class GeneFinder:
     def learn(
         cls,
         sequences: Dna,
-        annotation: PathLike | None = None,
+        annotation: Annotation | None = None,
         *,
         method: str = "auto",
         skip_mismatches: bool = False,
@@ -83,9 +75,17 @@ class GeneFinder:
         """Learn from whole genes. A few hundred are enough.
 
         Args:
-            annotation: A GFF3 or GTF file. GenBank needs none.
+            sequences: Those that the annotation names.
+            annotation: A GFF3 or GTF file, or a frame with a row for each coding exon and the
+                columns `sequence`, `gene`, `start`, `end` and `strand`, as `find` gives. GenBank
+                needs none.
             method: `auto`, or `slides` for the vote of known exons.
             skip_mismatches: Leave out annotation that does not fit its sequence, with no error.
+            seed: Picks the sample, if there are more genes than it learns.
+            format: `fasta`, `fastq` or `genbank`, if the file does not make that plain.
+            encoding: That of the files.
+            workers: Threads to use; by default one per core.
+            progress: Called with the stage, the work done and its total.
         """
         _require_choice("method", method, METHODS)
         if seed < 0:
@@ -119,7 +119,7 @@ class GeneFinder:
         in GFF3), `probability` (that exactly this exon is right) and `complete` (False if the
         gene runs off the sequence). `strand` is `both` or `forward`.
         """
-        return _table(self._search(sequences, strand, None, None, workers, silent))
+        return exon_table(self._search(sequences, strand, None, None, workers, silent))
 
     def annotate(
         self,
@@ -135,17 +135,15 @@ class GeneFinder:
         """Write the genes as they are found, and return how many there are.
 
         Args:
+            sequences: As for `find`, and so is `strand`.
             output: A `.gff3` or `.bed` file, or a table as `find` gives. `-` is GFF3 on stdout.
+            format: As for `learn`, and so are `encoding`, `workers` and `progress`.
         """
-        totals = dict.fromkeys(("sequences", "bases", "genes", "exons", "coding_bases"), 0)
+        totals = Counter(dict.fromkeys(TOTALS, 0))
 
-        def counted() -> Iterator[_Found]:
+        def counted() -> Iterator[Found]:
             for found in self._search(sequences, strand, format, encoding, workers, progress):
-                sizes = [exon.end - exon.start for gene in found.genes for exon in gene.exons]
-                counts = 1, found.length, len(found.genes), len(sizes), sum(sizes)
-                totals.update(
-                    {k: n + more for (k, n), more in zip(totals.items(), counts, strict=True)}
-                )
+                totals.update(found.counts())
                 yield found
 
         if output is None:
@@ -154,10 +152,11 @@ class GeneFinder:
         else:
             is_path = isinstance(sequences, str | os.PathLike)
             check_outputs([Path(output)], [Path(sequences)] if is_path else [])  # type: ignore[arg-type]
-            _write(counted(), Path(output))
-        return totals
+            write_genes(counted(), Path(output))
+        return dict(totals)
 
     def save(self, path: PathLike) -> None:
+        """Write a file that `load` and `unbraid genes find` open."""
         ModelFile("genes", self._facts, self._method.to_arrays()).write(Path(path))
 
     @classmethod
@@ -168,6 +167,7 @@ class GeneFinder:
         return cls(_class_of(method).from_file(file), {"method": method, **counts})
 
     def describe(self) -> dict[str, Any]:
+        """What `unbraid inspect` prints."""
         return {"kind": "genes", **self._facts}
 
     def __repr__(self) -> str:
@@ -176,7 +176,7 @@ class GeneFinder:
     def _search(
         self, sequences: Dna, strand: str, format: str | None, encoding: str | None,
         workers: int | None, progress: Progress,
-    ) -> Iterator[_Found]:  # fmt: skip
+    ) -> Iterator[Found]:  # fmt: skip
         _require_choice("strand", strand, STRANDS)
 
         def search(window: Window) -> tuple[Window, Any]:
@@ -190,7 +190,7 @@ class GeneFinder:
             progress("Searching", bases, None)
             if window.is_last:
                 length = window.offset + len(window.dna)
-                yield _Found(window.name, length, self._method.conclude(parts))
+                yield Found(window.name, length, self._method.conclude(parts))
                 parts = []
 
 
@@ -211,36 +211,3 @@ def _sample(examples: list[Example], seed: int) -> list[Example]:
     order = np.random.default_rng(seed).permutation(len(examples))[:MOST_GENES]
     count = np.searchsorted(np.cumsum([len(examples[i].dna) for i in order]), MOST_BASES)
     return [examples[i] for i in order[: max(int(count), FEWEST_GENES)]]
-
-
-def _table(all_found: Iterable[_Found]) -> pl.DataFrame:
-    rows = [
-        (
-            found.sequence,
-            name,
-            e.start,
-            e.end,
-            "+-"[gene.is_reverse],
-            e.phase,
-            e.probability,
-            gene.is_complete,
-        )
-        for found in all_found
-        for name, gene in gene_names(found.sequence, found.genes)
-        for e in gene.exons
-    ]
-    return pl.DataFrame(rows, _EXON_ROW, orient="row")
-
-
-def _write(all_found: Iterator[_Found], path: Path) -> None:
-    is_stream = path == STANDARD or (path.exists() and not path.is_file())
-    if format := gene_format(path) or ("gff3" if is_stream else None):
-        lines = gff3_lines if format == "gff3" else bed_lines
-        with writing(path) as stream:
-            stream.write(HEADERS[format].encode())
-            for found in all_found:
-                stream.write("".join(lines(found.sequence, found.length, found.genes)).encode())
-    elif table_format(path):
-        write_table(_table(all_found), path)
-    else:
-        raise UsageError(f"Cannot tell the format of {path}; end it in .gff3, .bed or .csv.")

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
+from numbers import Integral
 from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
+import polars as pl
 
 from unbraid.core.arrays import Bytes
 from unbraid.core.errors import InputError, UsageError
 from unbraid.genes.dna import encode
 from unbraid.genes.examples import Examples
+from unbraid.genes.structure import Transcript
 from unbraid.io.dna.annotation import read_transcripts
 from unbraid.io.dna.genbank import is_genbank, read_genbank
 from unbraid.io.dna.reads import read_pieces, reads_format
@@ -21,6 +25,9 @@ from unbraid.io.input_file import InputFile, PathLike
 
 # A string is a path. In a list, sequences are named by their positions.
 Dna: TypeAlias = "PathLike | Mapping[str, str | bytes] | Iterable[str | bytes]"
+Annotation: TypeAlias = PathLike | pl.DataFrame
+
+_EXON_COLUMNS = ("gene", "sequence", "strand", "start", "end")
 
 
 def read_dna(
@@ -42,13 +49,16 @@ def read_dna(
 
 def read_examples(
     source: Dna,
-    annotation: PathLike | None,
+    annotation: Annotation | None,
     skip_mismatches: bool = False,
     format: str | None = None,
     encoding: str | None = None,
 ) -> Examples:
     if annotation is not None:
-        transcripts = read_transcripts(InputFile(annotation, encoding))
+        if isinstance(annotation, str | os.PathLike):
+            transcripts = read_transcripts(InputFile(annotation, encoding))
+        else:
+            transcripts = _transcripts_of(annotation)
         whole = ((name, np.concatenate([*dna])) for name, dna in read_dna(source, format, encoding))
         return Examples.of(whole, transcripts, skip_mismatches)
     file = _open(source, encoding) if isinstance(source, str | os.PathLike) else None
@@ -58,6 +68,23 @@ def read_examples(
     for name, letters, transcripts in read_genbank(file):
         examples.add(encode(letters, name), transcripts, skip_mismatches)
     return examples
+
+
+def _transcripts_of(frame: pl.DataFrame) -> list[Transcript]:
+    """From a Polars or pandas frame with a row for each exon."""
+    if not set(_EXON_COLUMNS) <= set(getattr(frame, "columns", ())):
+        raise UsageError(f"Annotation is a path, or a frame with {', '.join(_EXON_COLUMNS)}.")
+    exons = defaultdict(list)
+    rows = zip(*(frame[name] for name in _EXON_COLUMNS), strict=True)
+    for gene, sequence, strand, start, end in rows:
+        are_whole = all(isinstance(edge, Integral) for edge in (start, end))
+        if not (are_whole and 0 <= start < end) or strand not in ("+", "-"):
+            raise InputError(
+                f"An exon of {gene} runs from {start} to {end} on strand {strand}; give a slice,"
+                " and + or -."
+            )
+        exons[str(gene), str(sequence), strand == "-"].append((int(start), int(end)))
+    return [Transcript(*key, tuple(sorted(places))) for key, places in exons.items()]
 
 
 def _open(path: PathLike, encoding: str | None) -> InputFile:

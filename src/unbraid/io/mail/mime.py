@@ -174,7 +174,8 @@ def _decoded(data: bytes, charset: str | None) -> str:
     """In the named character set, or UTF-8 if there is none by that name."""
     try:
         # RFC 2231 lets a language follow the name.
-        name = codecs.lookup((charset or "utf-8").partition("*")[0]).name
+        stated = (charset or "utf-8").partition("*")[0]
+        name = codecs.lookup(stated if stated.isascii() else "").name
         text = data.decode(_CODECS.get(name, name), "replace")
     except (LookupError, ValueError):
         text = data.decode(errors="replace")
