@@ -8,10 +8,11 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-MODULES = "splitting", "templates", "cases", "matching", "duplicates", "behavior", "spam", "genes"
+FOLDER = Path(__file__).parent
+MODULES = sorted({path.stem for path in FOLDER.glob("*.py")} - {"__main__", "canvas"})
 
 if __name__ == "__main__":
     for module in sys.argv[1:] or MODULES:
         for draw in import_module(f"docs.figures.{module}").FIGURES:
             name = draw.__name__.replace("_", "-")
-            Path(__file__).with_name(f"{name}.svg").write_text(draw(), encoding="utf-8")
+            (FOLDER / f"{name}.svg").write_text(draw(), encoding="utf-8")

@@ -1,6 +1,5 @@
 """How splitting works."""
 
-import re
 from functools import cache
 
 import numpy as np
@@ -12,7 +11,6 @@ from unbraid.api.events.reading import EventInput
 from unbraid.core.events import Events
 from unbraid.core.phrases import harmless
 from unbraid.report.colors import BLUE, GRAY, GREEN, INK, MUTED, ORANGE, PALETTE, RED, WASH
-from unbraid.report.drawing import WIDE, svg
 from unbraid.separation.by_cues import TEXT_CUES, Survey
 from unbraid.separation.evidence import Evidence
 from unbraid.separation.groups import Group
@@ -22,15 +20,6 @@ from unbraid.separation.sample import Sample, draw_sample
 
 LETTERS = "abcdefghij"
 LEFT = 99  # Where a stream begins, after its name.
-
-
-def example_split():
-    def with_margins(figure):
-        ub.split(EXAMPLES / "app.log")._report.draw(figure)
-        figure.get_layout_engine().set(rect=(0.015, 0.03, 0.965, 0.93))
-
-    picture = svg(with_margins, WIDE).decode()
-    return re.sub(r"(?m)^[ML] .*", lambda step: re.sub(r"(\.\d\d)\d+", r"\1", step[0]), picture)
 
 
 @cache
@@ -200,4 +189,4 @@ def _family(cue):
     return "size and extent" if cue in ("extent", "variety", "share", "bulk") else "order and gaps"
 
 
-FIGURES = example_split, split_pairs, split_evidence, split_shared, split_cues
+FIGURES = split_pairs, split_evidence, split_shared, split_cues

@@ -33,7 +33,9 @@ Report = Annotated[
     Path | None,
     Parameter(group=OUTPUT, metavar="PAGE.html", help="Write one page that shows the result."),
 ]
-Seed = Annotated[int, Parameter(group=RUNNING, help="The same seed gives the same result.")]
+Seed = Annotated[
+    int, Parameter(group=RUNNING, metavar="N", help="The same seed gives the same result.")
+]
 IdColumn = Annotated[str | None, _column("The column that names each record.")]
 TextColumn = Annotated[str | None, _column("The column of texts to compare.")]
 
@@ -47,19 +49,21 @@ class Common:
         str | None,
         Parameter(
             group=INPUT,
+            metavar="NAME",
             help="log, lines, csv, tsv, jsonl, parquet or xes; for sequences also fasta, fastq or"
             " genbank; for mail, mbox or eml. Default: by extension.",
         ),
     ] = None
     encoding: Annotated[
-        str | None, Parameter(group=INPUT, help="Such as cp1252. Default: UTF-8.")
+        str | None, Parameter(group=INPUT, metavar="NAME", help="Such as cp1252. Default: UTF-8.")
     ] = None
     json: Annotated[bool, Parameter(group=OUTPUT, help="Print the summary as JSON.")] = False
     quiet: Annotated[
         bool, Parameter(name=["--quiet", "-q"], group=OUTPUT, help="No progress or notes.")
     ] = False
     workers: Annotated[
-        int | None, Parameter(group=RUNNING, help="Threads to use. Default: one per core.")
+        int | None,
+        Parameter(group=RUNNING, metavar="N", help="Threads to use. Default: one per core."),
     ] = None
 
     def __post_init__(self) -> None:
@@ -84,7 +88,11 @@ class EventColumns:
     time: Annotated[str | None, _column("The column of times, or none to use no times.")] = None
     time_format: Annotated[
         str | None,
-        Parameter(group=INPUT, help="Such as '%d/%m/%Y %H:%M'; for numbers, days or seconds."),
+        Parameter(
+            group=INPUT,
+            metavar="FORMAT",
+            help="Such as '%d/%m/%Y %H:%M'; for numbers, days or seconds.",
+        ),
     ] = None
 
 
