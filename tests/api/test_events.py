@@ -67,11 +67,21 @@ def test_an_empty_log_has_the_columns_and_no_rows(read):
         ({"event": ["a b 1"], "message": ["job 1 done"]}, "symbols", "event"),
         ({"time": [1], "what": ["job 1 done"]}, "messages", "what"),
         ({"time": [1], "what": ["E12"]}, "symbols", "what"),
+        ({"event_id": range(30), "action": "open"}, "symbols", "action"),
+        ({"event_id": range(30), "message": "job 1 done"}, "messages", "message"),
+        ({"Event ID": [4624, 4634] * 15, "message": "logged on"}, "symbols", "Event ID"),
     ],
 )
 def test_the_event_column_is_found(columns, kind, column):
     input = EventInput.open(pl.DataFrame(columns))
     assert (input.kind, input.column) == (kind, column)
+
+
+def test_messages_may_be_bytes_but_not_lists():
+    frame = pl.DataFrame({"a": [b"job 1 \xff", None], "b": [[1], [2]]})
+    assert coding.record(EventInput.open(frame, message="a")).vocabulary.texts == ["job <*> \ufffd"]
+    with pytest.raises(ub.InputError, match="'b' holds List"):
+        coding.record(EventInput.open(frame, message="b"))
 
 
 def test_times_can_be_left_out():

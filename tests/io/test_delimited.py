@@ -30,6 +30,7 @@ SAVED_AS = {
     "blank rows": CLEAN.replace("\n2", "\n\n  \n,,\n2") + ",,\n\n",
     "padded header": CLEAN.replace("time,event,user", " time ,event ,user "),
     "spaces after commas": CLEAN.replace(",", ", ").replace("read", '"read"'),
+    "joined files": CLEAN.replace("\n2", "\n\ufefftime,event,user\n2") + "time,event,user\n",
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "all quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
 }
@@ -76,6 +77,19 @@ def test_stray_quotes_are_text(tmp_path):
     assert np.concatenate([block.lines for block in table.blocks()]).tolist() == [2, 3, 4, 6]
 
 
+def test_quotes_in_a_tsv_are_text_if_its_writer_plainly_used_none(tmp_path):
+    messages = ['"open', "plain", 'shut"', "end"]
+    bare = "id\tmessage\n" + "".join(f"1\t{message}\n" for message in messages)
+    assert table_of(tmp_path, bare, format="tsv").read()["message"].to_list() == messages
+    quoted = 'id\tmessage\n1\t"failed\n\tat a.b"\n2\tend\n'
+    assert table_of(tmp_path, quoted, format="tsv").read()["message"][0] == "failed\n\tat a.b"
+
+
+def test_event_viewer_leaves_its_messages_unnamed(tmp_path):
+    export = 'Level,Date and Time,Source,Event ID,Task Category\nError,1,disk,7,None,"bad, block"\n'
+    assert table_of(tmp_path, export).read()["Message"].to_list() == ["bad, block"]
+
+
 def test_unnamed_and_repeated_columns_are_kept(tmp_path):
     table = table_of(tmp_path, ",a,a,^a.*$\n0,1,2,3\n")
     assert table.read().to_dicts() == [{"column_1": "0", "a": "1", "a_3": "2", "^a.*$": "3"}]
@@ -94,8 +108,9 @@ def test_values_that_are_usual_names_are_not_the_header(tmp_path):
         ("a,b\n" + "1,2\n" * 300_000 + "1,2,3\n", "line 300002 has 3 cells"),
         ("a,b\n1,2\n1,2\n1,2,3\n", "line 4 has 3 cells"),
         ("name\nSmith, Jo\nLee, Al\nKim, Bo\n", "line 2 has 2 cells"),
+        ("a," * 100_000, "over 20,000 columns"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_errors_name_the_line(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

@@ -13,6 +13,7 @@ from unbraid.io.columns import free_name, pick_column, require_column
 from unbraid.io.compression import zstd
 from unbraid.io.formats import open_table
 from unbraid.io.tape import Tape
+from unbraid.templates import line_ends
 
 LOG = (
     b"2024-03-01 10:00:00 ERROR failed \xff\x00\x1b[31m\r\n    at a.b(C.java:1)\r\n\r\n"
@@ -52,8 +53,9 @@ def test_format_when_the_name_says_nothing(opened, name, content, format):
     assert opened(name, content).format == format
 
 
-def test_lines_keep_blanks_and_lose_only_their_ends(opened):
-    table = opened("in.txt", "\ufeff a \r\n\nм\n😀".encode())
+@pytest.mark.parametrize("end", ["", "\n", "\n\n \n"])
+def test_lines_keep_inner_blanks_and_lose_only_their_ends(opened, end):
+    table = opened("in.txt", f"\ufeff a \r\n\nм\n😀{end}".encode())
     assert table.read().rows() == [(1, " a "), (2, ""), (3, "м"), (4, "😀")]
 
 
@@ -88,6 +90,13 @@ def test_an_endless_line_is_refused(opened, monkeypatch):
         opened("in.txt.gz", gzip.compress(b"x" * (8 << 20))).read()
 
 
+@pytest.mark.parametrize("format", ["log", "lines", "csv", "jsonl"])
+def test_endless_blank_lines_are_refused(opened, monkeypatch, format):
+    monkeypatch.setattr(line_ends, "MAX_RECORD_LINES", 1000)
+    with pytest.raises(LimitError, match="over 1,000 lines"):
+        opened("in", b'{"a":1,"b":2}\n' * 2 + b"\n" * 5000, format=format).read()
+
+
 def test_parquet_keeps_its_types_in_a_copy(opened, tmp_path):
     frame = pl.DataFrame({"id": ["007", "7", None], "n": [[1], [], [2, 3]]})
     frame.write_parquet(tmp_path / "plain.parquet")
@@ -108,8 +117,11 @@ def test_parquet_keeps_its_types_in_a_copy(opened, tmp_path):
         ("in.csv", b"", {"encoding": "zip"}, "Unknown encoding"),
         ("in.log", bytes(range(256)) * 20, {}, "is not text"),
         ("in.csv", b"", {"format": "xml"}, "Unknown format"),
+        ("System.evtx", b"ElfFile\0" + bytes(5000), {}, "Event Viewer"),
+        ("in.log.gz", gzip.compress(gzip.compress(b"a")), {}, "compressed twice"),
+        ("in.parquet.gz", gzip.compress(bytes(5000)), {}, "not Parquet"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_refusals(opened, name, content, options, message):
     with pytest.raises((InputError, UsageError), match=message):

@@ -11,8 +11,8 @@ from unbraid.io.times import Clock
 MOMENT = datetime(2024, 3, 25, 15, 4, 5, tzinfo=UTC).timestamp()
 
 
-def seconds(values, format=None):
-    table = open_table(pl.DataFrame({"time": values}))
+def seconds(values, format=None, **others):
+    table = open_table(pl.DataFrame({"time": values, **others}))
     clock = Clock(table, "time", format)
     return np.concatenate([clock.complete(clock.parse(block)) for block in table.blocks()]) / 1e6
 
@@ -27,6 +27,15 @@ def seconds(values, format=None):
         ("2024-03-25 16:04:05 +01", 0),
         (" 2024-03-25 15:04:05,500 ", 0.5),
         ("2024-03-25 15:04:05 UTC", 0),
+        ("2024-03-25 17:04:05 CEST", 0),
+        ("2024-03-25 16:04:05 +0100 CET", 0),
+        ("2024-03-25T16:04:05+01:00[Europe/Paris]", 0),
+        ("2024-W13-1T15:04:05", 0),
+        ("2024-085T15:04:05Z", 0),
+        ("/Date(1711379045250+0100)/", 0.25),
+        ("20240325", -54245),
+        (20240325, -54245),
+        (b"2024-03-25T15:04:05Z", 0),
         ("2024/3/25 15:04", -5),
         ("25.03.2024 15:04:05", 0),
         ("25/03/2024 15:04:05", 0),
@@ -67,6 +76,29 @@ def test_spellings(value, offset):
 )
 def test_two_seconds_apart(values):
     assert np.diff(seconds(values)).tolist() == [2]
+
+
+@pytest.mark.parametrize("zone", ["", "Z", "+00:00"])
+def test_fractions_may_vary_in_length(zone):
+    fractions = [".125", ".5", "", ".25", ".015625", ".062500000", ".0625", ".375"]
+    times = seconds([f"2024-03-25T15:04:05{fraction}{zone}" for fraction in fractions])
+    assert (times - MOMENT).tolist() == [float(f"0{fraction}") for fraction in fractions]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2024-03-25", "2024-03-27"],
+        ["25/03/2024", "27/03/2024"],
+        [date(2024, 3, 25), date(2024, 3, 27)],
+    ],
+)
+def test_a_clock_takes_its_day_from_the_column_of_dates(dates):
+    assert (seconds(["15:04:05"] * 2, Date=dates) - MOMENT).tolist() == [0, 2 * 86_400]
+
+
+def test_a_column_of_days_alone_is_no_date():
+    assert np.diff(seconds(["23:59:59", "00:00:01"], Date=["14", "15"])).tolist() == [2]
 
 
 def test_a_missing_time_is_the_one_before():

@@ -37,9 +37,12 @@ def test_the_guard_is_undone_exactly(texts):
     assert unguarded(guarded(pl.Series(texts, dtype=pl.String))).to_list() == texts
 
 
-def test_csv_takes_nested_and_binary_columns(tmp_path):
-    write_table(pl.DataFrame({"a": [[1, 2]], "b": [b"\xff"]}), tmp_path / "t.csv")
-    assert open_table(tmp_path / "t.csv").read().rows() == [("[1, 2]", "ff")]
+def test_text_formats_take_nested_and_binary_columns(tmp_path):
+    frame = pl.DataFrame({"a": [[{"b": b"\xff", "c": '"'}], None], "d": [b"\xff", b"a"]})
+    for name in ("t.csv", "t.jsonl"):
+        write_table(frame, tmp_path / name)
+        rows = open_table(tmp_path / name).read().rows()
+        assert rows == [('[{"b":"ff","c":"\\""}]', "ff"), (None, "61")]
 
 
 def test_json_records_keep_their_own_text_and_their_columns(tmp_path):

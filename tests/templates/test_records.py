@@ -158,5 +158,5 @@ def test_carriage_returns_alone_are_not_taken_for_one_long_line():
 
 def test_an_endless_record_is_refused(monkeypatch):
     monkeypatch.setattr(records, "MAX_RECORD_BYTES", 1000)
-    with pytest.raises(LimitError, match="One record"):
+    with pytest.raises(LimitError, match="a record of over"):
         texts_of(b"start\n" + b" more\n" * 1000, 100)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from unbraid.cli.options import COLUMNS, COMMON, Common, EventColumns, Input
+from unbraid.cli.options import COLUMNS, COMMON, Common, EventColumns, Input, Seed
 from unbraid.cli.terminal import Terminal, harmless
 
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 _CELL_WIDTH = 200
 
 
-def inspect(path: Input, /, *, columns: EventColumns = COLUMNS, common: Common = COMMON) -> None:
+def inspect(
+    path: Input, /, *, columns: EventColumns = COLUMNS, seed: Seed = 0, common: Common = COMMON
+) -> None:
     """Show how a file would be read, or what a model holds.
 
     Example: unbraid inspect app.log

@@ -81,6 +81,8 @@ class Parquet(_TypedTable):
 
     def __init__(self, file: InputFile) -> None:
         self.file, self.name = file, file.name
+        if not file.head.startswith(b"PAR1"):  # Before it is unpacked, whatever its size.
+            raise self._damage()
         self._bytes = file.seekable()
         with self._naming_damage():
             self._scan = pl.scan_parquet(self._bytes)
@@ -104,9 +106,12 @@ class Parquet(_TypedTable):
         try:
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            raise InputError(
-                f"{self.name} is not Parquet, or is damaged; copy it again or pass --format."
-            ) from None
+            raise self._damage() from None
+
+    def _damage(self) -> InputError:
+        return InputError(
+            f"{self.name} is not Parquet, or is damaged; copy it again or pass --format."
+        )
 
 
 def is_frame(value: object) -> bool:

@@ -10,9 +10,11 @@ from pathlib import Path
 import polars as pl
 
 from unbraid.core.arrays import Bools
+from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress, silent
 from unbraid.core.texts import Texts
 from unbraid.core.workers import worker_count
+from unbraid.io.spans import as_column
 
 # One thread reads the file and feeds no more than these, while each holds a block in memory.
 _MOST_THREADS = 6
@@ -37,7 +39,16 @@ class Block(ABC):
 
     def texts(self, name: str) -> Texts:
         """A column as kernels read it. A null becomes an empty text."""
-        return Texts.of(self.column(name).cast(pl.String))
+        return Texts.of(self.strings(name))
+
+    def strings(self, name: str) -> pl.Series:
+        """A column as text. Some programs store theirs in Parquet as bytes."""
+        column = self.column(name)
+        if column.dtype == pl.Binary:
+            return as_column(Texts.of(column), name).set(column.is_null(), None)
+        if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Object):
+            raise InputError(f"The column {name!r} holds {column.dtype}; pick one that has text.")
+        return column.cast(pl.String)
 
 
 Copier = Callable[[Block, Bools], None]

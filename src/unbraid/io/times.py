@@ -10,48 +10,25 @@ import polars as pl
 from unbraid.core.arrays import Bytes, Floats, Ints
 from unbraid.core.errors import InputError
 from unbraid.io.table import Block, Table
+from unbraid.io.time_formats import format_of, zone_hours
 from unbraid.templates.calendars import Calendar
 from unbraid.templates.dialect import first_time
-from unbraid.templates.times import DATED, NO_DATE, NO_TIME, NO_YEAR
+from unbraid.templates.times import DATED, NO_DATE, NO_TIME, NO_YEAR, SECOND
 
 _MISSING = ["", "-", "n/a", "na", "nan", "nat", "none", "null"]
 _NUMBER = re.compile(r"(?!(19|20)\d{12}$)[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 _UNORDERED = r"\b(\d\d?)[-/](\d\d?)[-/]\d\d"
+_CLOCK = r"^\s*\d\d?:\d\d"
+_DATE = r"^\s*(\d+[-/.]\w+[-/.]\d+|\w+\.? \w+,? \d{4})\s*$"
+_RFC_3339 = re.compile(r"%Y-%m-%dT%H:%M:%S(%\.\d?f)?%#z")
+# Each takes a pass over a block.
+_MOST_SPELLINGS = 100
 _LAST_MICROSECOND = 253_402_300_799e6  # Of the year 9999.
 
 # A spreadsheet counts days from the end of 1899. These are 1970, and the years 2000 to 2049.
 _SERIAL_1970, _LIKELY_SERIALS = 25_569, (36_526, 54_789)
 _SERIAL_SAMPLE = 1000
 _UNITS = ("days", "seconds")
-
-# Applied in turn to one value, these rewrite it into its own strptime format.
-_REWRITES = [
-    (re.compile(pattern, re.IGNORECASE), format)
-    for pattern, format in [
-        (r"^\d{8}(T?)\d{6}", r"%Y%m%d\1%H%M%S"),
-        (r"\b\d{4}([-/.])\d\d?[-/.]\d\d?", r"%Y\1%m\1%d"),
-        (r"\b\d\d?\.(\s?)\d\d?\.\s?\d{4}", r"%d.\1%m.\1%Y"),
-        (r"\b\d\d?\.\d\d?\.\d\d\b", "%d.%m.%y"),
-        (r"\b\d\d?([-/])\d\d?[-/]\d{4}", r"%<\1%>\1%Y"),
-        (r"\b\d\d?([-/])\d\d?[-/]\d\d", r"%<\1%>\1%y"),
-        (r"\b(mon|tue|wed|thu|fri|sat|sun)\b", "%a"),
-        (r"\b[a-z]{3,6}day\b", "%A"),
-        (r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b", "%b"),
-        (r"\b(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)[a-z]+", "%B"),
-        (r"\b\d\d?(\.?[- /]%b[- /,]+)\d{4}", r"%d\1%Y"),
-        (r"\b\d\d?(\.?[- /]%b[- /])\d\d\b(?!:)", r"%d\1%y"),
-        (r"(%b) \d\d?\b(?!:)", r"\1 %d"),
-        (r"\d\d?:\d\d:\d\d", "%H:%M:%S"),
-        (r"(?<![-+\d])\d\d?:\d\d", "%H:%M"),
-        (r"%S\.\d+", "%S%.f"),
-        (r"%S([,:])\d{6}\b", r"%S\1%6f"),
-        (r"%S([,:])\d{3}\b", r"%S\1%3f"),
-        (r"%H(.*?)[ap]m\b", r"%I\1%p"),
-        (r"(%M.*?)(Z$|[+-]\d\d(:?\d\d)?)", r"\1%#z"),
-        (r"\b\d{4}\b", "%Y"),
-    ]
-]
-_ISO = "%Y-%m-%dT%H:%M:%S%.f%#z"
 
 Stamps = tuple[Ints, Bytes]
 
@@ -71,19 +48,19 @@ class Clock:
 
     def parse(self, block: Block) -> Stamps:
         """Read a block's times, on any thread. Pass the result to `complete`."""
-        column = block.column(self._column).alias("")
+        column = self._values(block)
         times, kinds = np.zeros(len(block), np.int64), np.full(len(block), NO_TIME, np.uint8)
         rows = np.arange(len(block))
         if column.dtype.is_float():
             column = column.fill_nan(None)
-        if not (column.dtype.is_temporal() or column.dtype.is_numeric()):
-            column = column.cast(pl.String).str.strip_chars()
         if column.has_nulls():
             rows, column = rows[column.is_not_null().to_numpy()], column.drop_nulls()
+        spellings = 0
         while len(column):
+            spellings += 1
             read, kind = self._like_first(column)
             found = read.is_not_null().to_numpy()
-            if not found[0]:
+            if not found[0] or spellings > _MOST_SPELLINGS:
                 raise InputError(
                     f"{block.place(int(rows[0]))}: cannot read {str(column[0])[:60]!r} as a time;"
                     " pass --time-format, another --time column, or --time none."
@@ -114,54 +91,70 @@ class Clock:
             return missing.replace_strict({True: 0, False: None}, return_dtype=pl.Int64), NO_TIME
         if not self._format and _NUMBER.fullmatch(first):
             return self._from_numbers(column), DATED
+        if first.startswith("/Date("):  # As PowerShell and .NET write milliseconds in JSON.
+            return column.str.extract(r"^/Date\((-?\d{1,14})\b").cast(pl.Int64) * 1000, DATED
         return self._from_text(column)
 
     def _from_numbers(self, column: pl.Series) -> pl.Series:
-        numbers = _as_numbers(column)
-        if self._counts_days:  # A spreadsheet keeps milliseconds; the rest is rounding.
+        numbers, unit = _as_numbers(column), self._unit_of_numbers
+        if unit == "dates":
+            return _as_dates(numbers).dt.epoch("us")
+        if unit == "days":  # A spreadsheet keeps milliseconds; the rest is rounding.
             numbers = ((numbers - _SERIAL_1970) * 86_400).round(3)
-        return _from_seconds(numbers, may_be_finer=not (self._unit or self._counts_days))
+        return _from_seconds(numbers, may_be_finer=unit is None)
 
     def _from_text(self, column: pl.Series) -> tuple[pl.Series, int]:
         format, kind = self._format, DATED
         if format is None:
             if column[0].split(" ") != column[0].split():
                 column = column.str.replace_all(r"\s+", " ")
-            format = self._format_of(column[0][:100])
-        if not re.search("%[YyFDs+c]", format):
-            kind, start = (NO_YEAR, "2000 ") if "%d" in format else (NO_DATE, "1970-01-01 ")
-            column, format = start + column, ("%Y " if kind == NO_YEAR else "%F ") + format
+            format = format_of(column[0][:100], lambda: self._is_day_first) or "%+"
+        if not re.search("%[YyGFDs+c]", format):
+            has_day = re.search("%-?[dej]", format)
+            kind, start = (NO_YEAR, "2000 ") if has_day else (NO_DATE, "1970-01-01 ")
+            column, format = start + column, ("%Y " if has_day else "%F ") + format
+        if _RFC_3339.fullmatch(format) and column[0][-3] == ":":
+            format = "%+"  # Polars reads it faster under this name.
         try:
-            # Polars reads RFC 3339 faster under its own name.
-            format = "%+" if format == _ISO and re.search(r"(Z|:\d\d)$", column[0]) else format
             times = column.str.to_datetime(format, time_unit="us", strict=False, cache=False)
         except (pl.exceptions.PolarsError, ValueError):
             return pl.Series(dtype=pl.Int64).clear(len(column)), kind
-        return times.dt.epoch("us"), kind
+        return times.dt.epoch("us") - int(zone_hours(format) * 3600) * SECOND, kind
 
-    def _format_of(self, value: str) -> str:
-        format = value.replace("%", "%%")
-        for pattern, replacement in _REWRITES:
-            format = pattern.sub(replacement, format, count=1)
-        if "%<" in format:
-            first, second = ("%d", "%m") if self._is_day_first else ("%m", "%d")
-            format = format.replace("%<", first).replace("%>", second)
-        is_understood = re.search("%[dM]", format) and not re.search(r"(?<!%)\d", format)
-        return format if is_understood else _ISO
+    def _values(self, block: Block) -> pl.Series:
+        column = block.column(self._column).alias("")
+        if not (column.dtype.is_temporal() or column.dtype.is_numeric()):
+            column = column if column.dtype == pl.String else block.strings(self._column)
+            column = column.alias("").str.strip_chars()
+        if self._date_column is None:
+            return column
+        dates = block.strings(self._date_column).alias("").str.strip_chars()
+        times = column.cast(pl.String)
+        return (dates + " " + times).zip_with(times.str.contains(_CLOCK), times)
+
+    @cached_property
+    def _date_column(self) -> str | None:
+        """The column that has the days, where the times are only clocks."""
+        names = [name for name in self._table.columns if name.lower() in ("date", "day")]
+        block = self._table.first_block() if names and not self._format else None
+        if block and _starts_like(block.column(self._column), _CLOCK):
+            return next((name for name in names if _starts_like(block.column(name), _DATE)), None)
+        return None
 
     @cached_property
     def _is_day_first(self) -> bool:
         """Look for a date that settles what 01/02/2024 means. One lone date need not be settled."""
         dates: dict[tuple[int, int], str] = {}
         for block in self._blocks_ahead():
-            parts = block.column(self._column).cast(pl.String).str.extract_groups(_UNORDERED)
+            values = self._values(block).cast(pl.String)
+            parts = values.str.extract_groups(_UNORDERED)
             pairs = parts.struct.unnest().cast(pl.Int64).with_row_index().drop_nulls()
             for row, first, second in (
                 pairs.unique(pairs.columns[1:], keep="first").sort("index").rows()
             ):
                 if max(first, second) > 12:
                     return bool(first > 12)
-                example = f"{block.place(row)}: {block.column(self._column)[row]!r}"
+                example = f"{block.place(row)}: {values[row]!r}"
                 dates.setdefault((first, second), example)
         unclear = [example for (first, second), example in dates.items() if first != second]
         if len(dates) > 1 and unclear:
@@ -172,21 +165,26 @@ class Clock:
         return False
 
     @cached_property
-    def _counts_days(self) -> bool:
-        """Whether numbers are serial days. 46089.25 might also be the seconds since midnight."""
+    def _unit_of_numbers(self) -> str | None:
+        """`days`, `dates`, `seconds` or None for any part of a second.
+
+        46089.25 might be a spreadsheet's day, or the seconds since midnight.
+        """
         if self._unit:
-            return self._unit == "days"
+            return self._unit
         days = np.empty(0)
         for block in self._blocks_ahead():
             numbers = _as_numbers(block.column(self._column)).drop_nans().drop_nulls().to_numpy()
             days = np.append(days, numbers[: _SERIAL_SAMPLE - len(days)])
             if len(days) == _SERIAL_SAMPLE:
                 break
+        if len(days) and not _as_dates(pl.Series(days)).has_nulls():
+            return "dates"
         if not len(days) or days.min() < _LIKELY_SERIALS[0] or days.max() >= _LIKELY_SERIALS[1]:
-            return False
+            return None
         # Many decimals that all come to whole milliseconds of a day are no accident.
         if _are_whole(days * 86_400_000) and not _are_whole(days * 1000):
-            return True
+            return "days"
         raise InputError(
             f"{self._table.name}: times such as {days[0]:.15g} could be a spreadsheet's days or"
             " seconds; pass --time-format days or --time-format seconds."
@@ -195,6 +193,16 @@ class Clock:
     def _blocks_ahead(self) -> Iterator[Block]:
         table = self._table
         return filter(None, [table.first_block()]) if table.live else table.blocks()
+
+
+def _starts_like(column: pl.Series, pattern: str) -> bool:
+    return any(re.match(pattern, str(first)) for first in column.drop_nulls().head(1))
+
+
+def _as_dates(numbers: pl.Series) -> pl.Series:
+    """20240325 as a date."""
+    digits = numbers.cast(pl.String).str.extract(r"^((?:19|20)\d{6})\.0$")
+    return digits.str.to_date("%Y%m%d", strict=False)
 
 
 def _are_whole(values: Floats) -> bool:

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import io
-import json
-import os
 import queue
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -180,11 +177,9 @@ def as_text(column: pl.Series) -> pl.Series:
     """Spell out the values that a format of text has no type for. Others stay as they are."""
     column = _without_binary(column)
     if column.dtype.is_nested():
-        values = column.to_list()
-        texts = [
-            None if v is None else json.dumps(v, ensure_ascii=False, default=str) for v in values
-        ]
-        column = pl.Series(texts, dtype=pl.String)
+        members = column.to_frame("").to_struct().struct.json_encode()
+        texts = members.str.strip_prefix('{"":').str.strip_suffix("}")
+        column = texts.replace("null", None).alias(column.name)
     elif column.dtype == pl.Datetime("us", "UTC"):
         return column.dt.replace_time_zone(None).dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
     elif column.dtype == pl.Duration:
@@ -193,7 +188,21 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def _without_binary(column: pl.Series) -> pl.Series:
-    return column.bin.encode("hex") if column.dtype == pl.Binary else column
+    """Bytes in hexadecimal, at any depth."""
+    if "Binary" not in str(column.dtype):
+        return column
+    return column.to_frame("").select(_as_hex(pl.first(), column.dtype).alias(column.name))[:, 0]
+
+
+def _as_hex(values: pl.Expr, dtype: Any) -> pl.Expr:
+    if isinstance(dtype, pl.Array):
+        values, dtype = values.arr.to_list(), pl.List(dtype.inner)
+    if isinstance(dtype, pl.List):
+        return values.list.eval(_as_hex(pl.element(), dtype.inner))
+    if isinstance(dtype, pl.Struct):
+        fields = [_as_hex(values.struct.field(name), inner).alias(name) for name, inner in dtype]
+        return pl.when(values.is_not_null()).then(pl.struct(fields))
+    return values.bin.encode("hex") if dtype == pl.Binary else values
 
 
 class _JsonWriter(TableWriter):
@@ -245,10 +254,24 @@ class _ParquetWriter(TableWriter):
             while (frame := self._frames.get()) is not None:
                 yield frame
 
-        frames = register_io_source(pull, schema=schema)
+        frames, stream = register_io_source(pull, schema=schema), _Watched(self._stream)
         try:
-            frames.sink_parquet(self._stream, compression_level=1, row_group_size=_ROW_GROUP_ROWS)
-        except (pl.exceptions.ComputeError, OSError) as error:
-            if code := re.search(r"(?:os error|Errno) (\d+)", str(error)):
-                raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
+            frames.sink_parquet(stream, compression_level=1, row_group_size=_ROW_GROUP_ROWS)
+        except (pl.exceptions.PolarsError, OSError) as error:
+            raise stream.failure or error from None
+
+
+class _Watched(io.BytesIO):
+    """Passes bytes on, and keeps the error, such as a full disk, that Polars would reword."""
+
+    failure: OSError | None = None
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def write(self, data: Any) -> int:
+        try:
+            return self._stream.write(data)
+        except OSError as error:
+            self.failure = error
             raise

@@ -29,7 +29,7 @@ _MONTHS = "january february march april may june july august september october n
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _UNITS = "b kb mb gb tb kib mib gib tib ns us ms s sec secs msec usec min mins"
 # Hours east of UTC. A name that several zones share has its most common meaning in logs.
-_ZONES = {
+ZONE_HOURS = {
     "utc": 0,
     "gmt": 0,
     "wet": 0,
@@ -75,7 +75,7 @@ WORDS = {
         for length in (3, 9)
     },
     "sept": MONTH | 9 << VALUE_SHIFT,
-    **{name: ZONE | int(hours * 60) << VALUE_SHIFT for name, hours in _ZONES.items()},
+    **{name: ZONE | int(hours * 60) << VALUE_SHIFT for name, hours in ZONE_HOURS.items()},
 }
 
 _SLOT_BITS = 10

@@ -9,12 +9,11 @@ from functools import partial
 import numpy as np
 
 from unbraid.core.arrays import Bytes, Ints
-from unbraid.core.errors import LimitError
 from unbraid.core.texts import Texts
 from unbraid.core.workers import ordered_map
 from unbraid.templates.calendars import Calendar
 from unbraid.templates.dialect import Dialect, first_time
-from unbraid.templates.line_ends import split_lines
+from unbraid.templates.line_ends import require_record_size, split_lines
 from unbraid.templates.lines import Lines
 from unbraid.templates.times import NO_TIME
 
@@ -107,11 +106,7 @@ def _whole_records(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Bytes]
             block, held = held, held[cut:]
             yield np.frombuffer(block, np.uint8, cut)
         searched = len(held)
-        if searched > MAX_RECORD_BYTES:
-            raise LimitError(
-                f"One record of this log is over {MAX_RECORD_BYTES >> 20} MB long; "
-                "check that the file is text with line ends."
-            )
+        require_record_size(held, MAX_RECORD_BYTES, "This log")
     if held:
         yield np.frombuffer(held, np.uint8)
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property, partial
+from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -33,6 +34,7 @@ from unbraid.templates import (
     Templates,
     read_cells,
 )
+from unbraid.templates.hashing import number_hashes
 
 MAX_SYMBOLS = 500_000
 
@@ -132,7 +134,7 @@ class _Coder(ABC, Generic[Parsed]):
 
 
 # A block's distinct symbols, and each row's place among them.
-_Symbols = tuple[list[Hashable], Codes]
+_Symbols = tuple[list[Hashable], Codes | Ints]
 
 
 class _SymbolCoder(_Coder[_Symbols]):
@@ -140,21 +142,24 @@ class _SymbolCoder(_Coder[_Symbols]):
         self._column = column
         self._alphabet = Alphabet() if alphabet is None else alphabet
         self._has_holes = False
+        # By the value as it is written, so that each is trimmed and normalized only once.
+        self._codes: dict[Hashable, int] = {}
 
     def parse(self, block: Block) -> _Symbols:
-        distinct = Alphabet()
-        ranks = distinct.learn(block.column(self._column))
-        symbols = [_trimmed(symbol) for symbol in distinct]
-        present = np.array([symbol is not None for symbol in symbols])
-        if not present.all():
-            ranks = _with_holes(np.arange(present.sum(), dtype=np.int32), present)[ranks]
-        return [symbol for symbol in symbols if symbol is not None], ranks
+        column = block.column(self._column)
+        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null):
+            distinct = Alphabet()
+            ranks = distinct.learn(column)
+            return list(distinct), ranks
+        column = column.fill_nan(None) if column.dtype.is_float() else column
+        numbers, firsts = number_hashes(column.hash().to_numpy(writable=True))
+        return column.gather(firsts).to_list(), numbers
 
     def assign(self, parsed: _Symbols) -> Codes:
-        return _spread(look_up(self._alphabet, parsed[0]), parsed[1])
+        return self._coded(parsed, partial(look_up, self._alphabet))
 
     def learn(self, parsed: _Symbols) -> Codes:
-        codes = _spread(self._alphabet.learn(parsed[0]), parsed[1])
+        codes = self._coded(parsed, self._alphabet.learn)
         self._has_holes |= bool(codes.min() == UNKNOWN)
         if len(self._alphabet) > MAX_SYMBOLS:
             raise LimitError(
@@ -165,6 +170,17 @@ class _SymbolCoder(_Coder[_Symbols]):
 
     def finish(self, codes: Tape[np.int32], times: Tape[np.int64] | None) -> Recording:
         return Recording(self._alphabet, codes, times, has_holes=self._has_holes)
+
+    def _coded(self, parsed: _Symbols, code: Callable[[list[Hashable]], Codes]) -> Codes:
+        values, ranks = parsed
+        if len(self._codes) > MAX_SYMBOLS:
+            self._codes.clear()
+        if new := list(filterfalse(self._codes.__contains__, values)):
+            symbols = [_trimmed(value) for value in new]
+            present = np.array([symbol is not None for symbol in symbols])
+            codes = _with_holes(code([s for s in symbols if s is not None]), present)
+            self._codes.update(zip(new, codes.tolist(), strict=True))
+        return np.fromiter(map(self._codes.__getitem__, values), np.int32, len(values))[ranks]
 
 
 def _trimmed(symbol: Hashable) -> Hashable:
@@ -188,10 +204,6 @@ def _with_holes(codes: Codes, present: Bools | None) -> Codes:
     whole = np.full(len(present), UNKNOWN, np.int32)
     whole[present] = codes
     return whole
-
-
-def _spread(codes: Codes, ranks: Codes) -> Codes:
-    return np.append(codes, np.int32(UNKNOWN))[ranks]
 
 
 # A block's messages, and which rows have one, or None if all do.
@@ -241,7 +253,7 @@ class _MessageCoder(_Coder[_Messages]):
         head = pl.Series(dtype=pl.String)
         is_log = self._input.kind == "log"
         for block in table.blocks():
-            head.append(block.column(column).cast(pl.String).fill_null(""))
+            head.append(block.strings(column).fill_null(""))
             sizes = (head.str.len_bytes() + 1).cum_sum()
             if sizes[-1] >= HEAD_BYTES if is_log else len(head) >= HEAD_CELLS:
                 break

@@ -13,6 +13,7 @@ import numpy as np
 from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.kernels import kernel, subkernel
 from unbraid.core.texts import Texts
+from unbraid.io.columns import MAX_COLUMNS
 
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 
@@ -39,14 +40,14 @@ class Cells:
     extents: Ints
 
     @classmethod
-    def of(cls, data: Bytes, separator: str, *, padded: bool = False) -> Cells:
-        """With `padded`, spaces after a separator belong to it."""
+    def of(cls, data: Bytes, separator: str, *, padded: bool = False, quotes: bool = True) -> Cells:
+        """With `padded`, spaces after a separator belong to it. Without `quotes`, `"` is text."""
         most_rows = np.count_nonzero(data <= _RETURN) + 2
         most_cells = np.count_nonzero(data == ord(separator)) + most_rows
         text, quoted = np.empty_like(data), np.empty(most_cells, np.bool_)
         bounds = np.zeros(most_cells + 1, np.int64)
         rows = np.zeros((4, most_rows), np.int64)
-        count = _scan(data, ord(separator), padded, text, bounds, quoted, rows)
+        count = _scan(data, ord(separator), padded, quotes, text, bounds, quoted, rows)
         firsts, starts, lines, extents = rows[:, : count + 1]
         values = Texts(text[: bounds[firsts[-1]]], bounds[:-1], bounds[1:])
         return cls(values, quoted, firsts, starts, lines, extents[1:])
@@ -55,12 +56,21 @@ class Cells:
         return len(self.extents)
 
     def row(self, index: int) -> list[str]:
-        return [self.values[cell] for cell in range(*self.firsts[index : index + 2])]
+        """Its cells, up to the first that is past the limit."""
+        cells = range(*self.firsts[index : index + 2])
+        return [self.values[cell] for cell in cells[: MAX_COLUMNS + 1]]
 
 
 @kernel
 def _scan(
-    data: Bytes, separator: int, padded: bool, text: Bytes, bounds: Ints, quoted: Bools, rows: Ints
+    data: Bytes,
+    separator: int,
+    padded: bool,
+    quotes: bool,
+    text: Bytes,
+    bounds: Ints,
+    quoted: Bools,
+    rows: Ints,
 ) -> int:
     """Fill the arrays of `Cells`, and return the number of rows."""
     at = filled = cell = row = line = extent = 0
@@ -68,7 +78,7 @@ def _scan(
         while padded and at < len(data) and data[at] == _SPACE:
             at += 1
         quoted[cell] = False
-        if at < len(data) and data[at] == _QUOTE:
+        if quotes and at < len(data) and data[at] == _QUOTE:
             after, size, breaks = _unquote(data, at + 1, text, filled)
             if after < 0:
                 break

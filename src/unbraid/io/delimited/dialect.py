@@ -15,6 +15,9 @@ _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?\r?\n')
 _SAMPLE_BYTES, _SAMPLE_ROWS = 256 << 10, 200
 _MOST_TITLE_ROWS = 30
+_QUOTED = re.compile(rb'(?:"[^"]*")+ *')
+# Windows' Event Viewer ends its header so, and gives no name to the last column.
+_EVENT_VIEWER = ["Event ID", "Task Category"]
 
 Row = list[str]
 
@@ -25,6 +28,7 @@ class Dialect:
 
     Attributes:
         padded: Whether a space follows each separator.
+        quotes: Whether a cell may be in quotes.
         names: The header's cells, stripped, up to the last column in use.
         title_rows: How many rows precede the header.
         body: Where the row after the header starts.
@@ -33,6 +37,7 @@ class Dialect:
 
     separator: str
     padded: bool
+    quotes: bool
     names: Row
     title_rows: int
     body: int
@@ -58,21 +63,38 @@ class Dialect:
 
     @classmethod
     def _with(cls, head: bytes, separator: str, skip: int = 0) -> Dialect:
-        cells = Cells.of(np.frombuffer(bytearray(head), np.uint8), separator)
+        data = np.frombuffer(bytearray(head), np.uint8)
+        quotes = separator != "\t" or not _is_bare_tsv(head)
+        cells = Cells.of(data, separator, quotes=quotes)
         count = min(len(cells), _SAMPLE_ROWS)
         rows = {at: cells.row(at) for at in range(skip, count) if cells.extents[at]}
         if not rows:
-            return cls(separator, False, [], 0, 0, 0.0)
+            return cls(separator, False, quotes, [], 0, 0, 0.0)
         header = _header_row(rows)
         names = rows[header]
         padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
         if padded:
-            cells = Cells.of(np.frombuffer(bytearray(head), np.uint8), separator, padded=True)
+            cells = Cells.of(data, separator, padded=True, quotes=quotes)
             names = cells.row(min(header, len(cells) - 1))
         names = [name.strip() for name in names[: cells.extents[header:].max()]]
+        if names[-len(_EVENT_VIEWER) :] == _EVENT_VIEWER:
+            names.append("Message")
         widths = [len(row) for at, row in rows.items() if at >= header]
         regularity = widths.count(mode(widths)) / len(widths)
-        return cls(separator, padded, names, header, int(cells.starts[header + 1]), regularity)
+        body = int(cells.starts[header + 1])
+        return cls(separator, padded, quotes, names, header, body, regularity)
+
+
+def _is_bare_tsv(head: bytes) -> bool:
+    """Whether each line is a row, and has quotes that a writer who quotes would have escaped."""
+    lines = head.splitlines()[:-1]
+    if not lines or b'"' in lines[0] or len({line.count(b"\t") for line in lines}) > 1:
+        return False
+    # The lines of a stack trace in quotes may have as many tabs as a row.
+    if b"\t" not in lines[0] or any(line.startswith(b"\t") for line in lines):
+        return False
+    cells = (cell for line in lines if b'"' in line for cell in line.split(b"\t"))
+    return any(b'"' in cell and not _QUOTED.fullmatch(cell) for cell in cells)
 
 
 def _header_row(rows: dict[int, Row]) -> int:

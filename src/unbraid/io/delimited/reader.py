@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from unbraid.core.arrays import Bools, Bytes, Ints
-from unbraid.core.errors import InputError
+from unbraid.core.errors import InputError, LimitError
 from unbraid.core.texts import Texts
-from unbraid.io.columns import distinct_names
+from unbraid.io.columns import MAX_COLUMNS, distinct_names
 from unbraid.io.delimited.cells import Cells
 from unbraid.io.delimited.dialect import Dialect
 from unbraid.io.delimited.formulas import unguarded
@@ -53,21 +53,24 @@ class Delimited(CutTable):
     def __init__(self, file: InputFile, format: str) -> None:
         super().__init__(file)
         self.format = format
-        head = file.head[len(self.preamble) :]
+        head = self.head()
         self.dialect = dialect = Dialect.of(head, "\t" if format == "tsv" else ",")
         self.preamble += head[: dialect.body]
         if head.strip(b" \r\n\t,;") and not dialect.names:
             raise InputError(f"{self.name} has no header row; check for an open quote.")
+        if len(dialect.names) > MAX_COLUMNS:
+            raise LimitError(f"{self.name} has over {MAX_COLUMNS:,} columns; check its line ends.")
         if any("\ufffd" in name or "\0" in name for name in dialect.names):
             raise wrong_encoding(f"{self.name}, line {dialect.title_rows + 1}")
         self.columns = distinct_names(unguarded(pl.Series(dialect.names, dtype=pl.String)))
         self.details |= {"separator": dialect.separator, "header_line": dialect.title_rows + 1}
 
     def cut(self, data: Bytes, first_line: int, *, last: bool) -> tuple[DelimitedBlock, int]:
-        cells = Cells.of(data, self.dialect.separator, padded=self.dialect.padded)
+        dialect = self.dialect
+        cells = Cells.of(data, dialect.separator, padded=dialect.padded, quotes=dialect.quotes)
         end = len(cells)
         # With one column, an empty line is how a missing value is written.
-        rows = np.arange(end) if len(self.columns) == 1 else np.flatnonzero(cells.extents)
+        rows = np.arange(end) if len(self.columns) == 1 else self._rows_with_data(cells)
         if not last and len(rows):
             rows, end = rows[:-1], rows[-1]
         starts, lines = cells.starts[rows], cells.lines[rows] + first_line
@@ -77,6 +80,25 @@ class Delimited(CutTable):
             block.require_utf8()
             self._require_width(block, cells.extents[rows])
         return block, first_line + int(cells.lines[end])
+
+    def _rows_with_data(self, cells: Cells) -> Ints:
+        """Not the blank ones, nor the headers of files that were joined end to end."""
+        rows, names = np.flatnonzero(cells.extents), self.dialect.names
+        if not names:
+            return rows
+        alike = rows[cells.extents[rows] == len(names)]
+        # The first cell may start with a byte-order mark.
+        for column, name in enumerate(names[1:], 1):
+            values, spelling = cells.values.take(cells.firsts[alike] + column), name.encode()
+            fits = values.ends - values.starts == len(spelling)
+            alike, starts = alike[fits], values.starts[fits]
+            letters = values.data[starts[:, None] + np.arange(len(spelling))]
+            alike = alike[(letters == np.frombuffer(spelling, np.uint8)).all(axis=1)]
+            if not len(alike):
+                return rows
+        firsts = as_column(cells.values.take(cells.firsts[alike]))
+        headers = alike[(firsts.str.strip_chars('\ufeff"') == names[0]).to_numpy()]
+        return np.setdiff1d(rows, headers, assume_unique=True)
 
     def _require_width(self, block: TextBlock, extents: Ints) -> None:
         row = int(np.argmax(extents > len(self.columns)))
