@@ -1,6 +1,7 @@
 """How mail is read and scored."""
 
 import mailbox
+from contextlib import closing
 
 import unbraid as ub
 from docs.figures.canvas import EXAMPLES, MARGIN, Canvas, scale, tint
@@ -19,7 +20,8 @@ SPELLINGS = [
 
 
 def _inbox():
-    return [message.as_bytes() for message in mailbox.mbox(MAIL / "inbox.mbox", create=False)]
+    with closing(mailbox.mbox(MAIL / "inbox.mbox", create=False)) as inbox:
+        return [message.as_bytes() for message in inbox]
 
 
 def spam_views():
