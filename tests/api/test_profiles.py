@@ -65,6 +65,39 @@ def test_a_rare_routine_stays_normal_and_clean_keeps_any():
     assert not ub.Profiles.learn(jobs(400) + [backup] * 8, clean=True).score([backup])["alarm"][0]
 
 
+def orders(count, seed=0):
+    """A process with several optional steps."""
+    chance, optional = random.Random(seed), ["call", "quote", "remind", "revise", "upgrade"]
+    middles = ([step for step in optional if chance.random() < 0.4] for _ in range(count))
+    return [["submit", "check", *middle, "close"] for middle in middles]
+
+
+AUDIT = ["submit", "check", "audit", "sign off", "close"]
+
+
+def test_a_rare_branch_of_a_process_raises_no_more_than_the_alarms_asked_for():
+    profiles = ub.Profiles.learn(random.Random(0).sample(orders(2000) + [AUDIT] * 30, 2030))
+    assert profiles.set_aside == []
+    assert profiles.score(orders(2000, seed=1) + [AUDIT] * 30)["alarm"].mean() < 0.002
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        [["submit", "check", "audit", "close"]],
+        [["submit", "check", "audit", "sign off"]],
+        [["submit", "check", "connection refused", "retry", "close"]],
+        [AUDIT, ["submit", "close"]],
+    ],
+    ids=["one stray event", "lacks a step", "tells of trouble", "among other faults"],
+)
+def test_what_is_no_branch_is_set_aside(faults):
+    training = orders(2000) + faults * 30
+    profiles = ub.Profiles.learn(random.Random(0).sample(training, len(training)))
+    assert len(profiles.set_aside) == 30 * len(faults)
+    assert profiles.score(faults)["alarm"].all()
+
+
 def test_false_alarms_are_as_asked():
     profiles = ub.Profiles.learn({user: typed(user, 500) for user in range(3)})
     new = {user: typed(user, 1500, seed=1) for user in range(3)}
@@ -176,6 +209,26 @@ def test_drift_in_training_is_allowed_for():
     assert (profiles.options.drift, ub.Profiles.learn(HISTORY).options.drift) == (True, False)
 
 
+def test_a_change_at_the_very_end_is_no_drift():
+    assert not ub.Profiles.learn(jobs(900) + [job[:3] for job in jobs(100)]).options.drift
+
+
+def test_habits_that_were_dropped_are_built_again(monkeypatch):
+    new = {user: typed(3 - at, 3, seed=1) for at, user in enumerate(HISTORY)}
+    expected = ub.Profiles.learn(HISTORY).score(new)
+    monkeypatch.setattr("unbraid.behavior.method._MOST_KEPT_RUNS", 0)
+    assert ub.Profiles.learn(HISTORY).score(new).equals(expected)
+
+
+def test_many_findings_of_a_kind_are_counted():
+    result = ub.Profiles.learn(["ab"] * 30).score(["awxxyzb", "ab", "aqb"])
+    assert result["reason"].to_list() == [
+        "new events 'x' (position 2), 'w' (position 1), 'y' (position 4) and 1 more",
+        "",
+        "new event 'q' (position 1)",
+    ]
+
+
 def test_replays_are_named_but_routines_are_not():
     routine, fresh = typed(0, 2, seed=5)
     profiles = ub.Profiles.learn(HISTORY | {"u0": HISTORY["u0"] + [routine] * 4})
@@ -213,6 +266,7 @@ def test_a_damaged_model_is_refused(users, tmp_path, name, value):
         (lambda: ub.Profiles.learn([]), "no events"),
         (lambda: ub.Profiles.learn([1, 2]), "list of sequences"),
         (lambda: ub.Profiles.learn(["ab"], method="lstm"), "Unknown method"),
+        (lambda: ub.Profiles.learn(["ab"], clean="no"), "True or False"),
         (lambda: ub.Profiles.learn(["ab"], window=5), "--method vote"),
         (lambda: ub.Profiles.learn(["ab"], method="vote", hashes=5), "both"),
         (lambda: ub.Profiles.learn(["ab"], sesion="id"), "no option 'sesion'"),

@@ -1,7 +1,9 @@
 """How tables and logs become sessions."""
 
+import re
 from datetime import timedelta
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -69,6 +71,79 @@ def test_equal_times_keep_their_order():
     frame = pl.DataFrame({"time": [at // 2 * 100 for at in range(100)], "event": [*"BA" * 50]})
     profiles = ub.Profiles.learn(frame, gap=10)
     assert profiles.score(["BA", "AB"])["alarm"].to_list() == [False, True]
+
+
+def steps(count):
+    rows = [(job, step) for job in range(count) for step in ("open", "read", "close")]
+    return pl.DataFrame(rows, ["session", "event"], orient="row").with_row_index("time")
+
+
+@pytest.mark.parametrize("options", [{}, {"length": 4}, {"length": 4, "gap": "5s"}])
+def test_a_table_that_runs_newest_first_is_turned_around(options):
+    frame = steps(30).filter(~pl.col("time").is_between(40, 49))
+    forward, backward = ub.score(frame, **options), ub.score(frame.reverse(), **options)
+    assert backward.drop("row", "reason").equals(forward.drop("row", "reason"))
+    assert backward["row"][0] == len(frame) - 1
+
+
+def test_newest_sessions_first_is_no_reason_to_turn_their_events():
+    frame = (
+        steps(30).with_columns(time=pl.col("session")).sort(-pl.col("time"), maintain_order=True)
+    )
+    assert not ub.Profiles.learn(steps(30)).score(frame)["alarm"].any()
+
+
+def test_sessions_that_the_input_cuts_off_are_marked():
+    mixed = steps(60).sort(pl.col("time") + 4 * (pl.col("time") % 3), maintain_order=True)
+    new = mixed.filter(pl.col("time") != 92).head(-1)
+    reasons = dict(ub.Profiles.learn(mixed).score(new).filter("alarm")["session", "reason"].rows())
+    assert {job: "cut off" in text for job, text in reasons.items()} == {30: False, 59: True}
+
+
+def test_a_stump_of_a_window_is_judged_only_by_new_events():
+    profiles = ub.Profiles.learn(pl.Series([*"abcdefgh"] * 300))
+    familiar, strange = (
+        profiles.score(pl.Series([*text])).row(0, named=True) for text in ("ab", "az")
+    )
+    assert (familiar["alarm"], strange["alarm"]) == (False, True)
+    assert familiar["reason"] == "too short to judge by anything but new events"
+
+
+@pytest.mark.parametrize("column", [pl.Series, pd.Series, np.array])
+def test_a_column_is_one_stream_of_events(column):
+    assert sessions(column(["open", "read"] * 6), length=6) == [(0, 6), (1, 6)]
+
+
+@pytest.mark.parametrize(
+    ("ids", "expected"),
+    [
+        (["\u00e9", "x", " e\u0301"], ["\u00e9", "x"]),
+        ([b"\xff", b"a", b"\xff"], ["ff", "61"]),
+        ([1.5, 2.0, 1.5], [1.5, 2.0]),
+        ([2**63, 1, 2**63], [2**63, 1]),
+    ],
+)
+def test_ids_of_every_type(ids, expected):
+    found = sessions(pl.DataFrame({"session": ids, "event": "a"}))
+    assert found == list(zip(expected, (2, 1), strict=True))
+
+
+@pytest.mark.parametrize("workers", [1, 4])
+def test_sessions_and_their_columns_span_blocks(workers, monkeypatch):
+    monkeypatch.setattr("unbraid.io.frames.BLOCK_ROWS", 7)
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame(random.integers(9, size=(300, 2)), ["session", "user"]).cast(pl.String)
+    frame = frame.with_columns(event=pl.lit("a"), host="user", late=pl.int_range(300) == 299)
+    expected = frame.group_by("session", "user", "host", maintain_order=True).len()
+    assert sessions(frame, "user", "host", workers=workers) == expected.rows()
+    assert "late" not in ub.score(frame, workers=workers)
+
+
+def test_an_empty_message_is_no_new_event():
+    frame = steps(30).select("session", message=pl.col("event") + " the file")
+    holes = pl.DataFrame({"session": [3, 4], "message": [None, ""]})
+    with pytest.warns(UserWarning, match="Left out 2 of 92"):
+        assert not ub.Profiles.learn(frame).score(pl.concat([frame, holes]))["alarm"].any()
 
 
 def test_windows_within_a_session():
@@ -143,7 +218,7 @@ def test_new_messages_are_named_quoted_and_can_be_learned(tmp_path):
     ub.Profiles.learn(train, session_pattern=r"job (\d+)").save(tmp_path / "m")
     first, second = ub.load(tmp_path / "m").score(new).to_dicts()
     assert (first["alarm"], second["alarm"], second["events"]) == (False, True, 3)
-    assert "new event 'job <*> crashed" in second["reason"]
+    assert re.match(r"new event 'job <\*> crashed \S+ badly' \(line 5\)", second["reason"])
     assert second["evidence"].startswith("line 5: 2024-01-01 10:00:00 INFO job 2 crashed")
 
 

@@ -9,7 +9,7 @@ from unbraid.behavior.bags import Bags
 from unbraid.behavior.cutting import cut
 from unbraid.behavior.habits import Habits
 from unbraid.behavior.options import ProfileOptions
-from unbraid.behavior.sessions import Sessions
+from unbraid.behavior.sessions import BOUNDARY, Sessions
 from unbraid.behavior.vote import Vote
 from unbraid.core.sequences import Sequences
 
@@ -80,3 +80,24 @@ def test_cutting(seed, gap, length):
     assert found == naive.cut(keys.tolist(), times, gap, length)
     for key in range(3):
         assert cuts.parts[cuts.keys == key].tolist() == list(range(np.sum(cuts.keys == key)))
+
+
+@pytest.mark.parametrize("longest", [12, 3000])
+def test_an_even_sample_stands_for_very_varied_steps(seed, longest, monkeypatch):
+    known = packed(lists(seed, 20_000 // longest, 30, longest))
+    monkeypatch.setattr("unbraid.behavior.habits._PORTION", 400)
+    whole = Habits(known).steps
+    monkeypatch.setattr("unbraid.behavior.habits.MOST_RUNS", 3000)
+    sampled = Habits(known).steps
+    assert 3000 <= len(sampled.trie) < min(6000, len(whole.trie))
+    new = packed(lists(seed + 9, 100, 30))
+    assert sampled.surprise(new).mean() == pytest.approx(whole.surprise(new).mean(), rel=0.15)
+
+
+def test_the_expected_event_is_the_likeliest(seed):
+    model, symbols = Habits(packed(lists(seed, 300, 5))).steps, np.int32([*range(5), BOUNDARY])
+    contexts = np.unique(model.trie.match(packed(lists(seed + 9, 30, 5)))[0])
+    expected, chances = model.likeliest(contexts)
+    for context, symbol, chance in zip(contexts, expected, chances, strict=True):
+        assert chance == pytest.approx(model.predict(context, np.int32([symbol]))[0])
+        assert chance > 0.8 * model.predict(context, symbols).max()

@@ -65,14 +65,32 @@ def test_trees_are_printed(unbraid):
     assert "'gzip' 99%" in printed.out
 
 
+def scores_in_every_format(unbraid, making, reading):
+    """The same scores from another command's table, whatever its format."""
+    results = []
+    for table in ("in.csv", "in.tsv.gz", "in.jsonl", "in.parquet"):
+        unbraid(*making, "-o", table)
+        unbraid("learn", table, *reading, "-o", "m")
+        unbraid("score", table, "--model", "m", "-o", "out.csv")
+        results.append(pl.read_csv("out.csv"))
+        assert results[-1]["session", "score"].equals(results[0]["session", "score"])
+    assert results[0]["alarm"].mean() < 0.05
+    return results[0], pl.read_parquet("in.parquet")
+
+
 def test_the_output_of_split_is_input(unbraid):
-    unbraid("split", EXAMPLES / "app.log", "-o", "split.csv")
-    unbraid("learn", "split.csv", "--user", "source", "-o", "m")
-    unbraid("score", "split.csv", "--user", "source", "--model", "m", "-o", "out.csv")
-    result, events = pl.read_csv("out.csv"), pl.read_csv("split.csv")
+    Path("a.log").write_bytes(b"".join((EXAMPLES / "app.log").read_bytes().splitlines(True)[:800]))
+    result, events = scores_in_every_format(unbraid, ["split", "a.log"], ["--user", "source"])
     assert set(result["user"]) == set(events["source"])
     assert set(result["line"]) <= set(events["line"])
-    assert result["alarm"].mean() < 0.05
+
+
+def test_the_output_of_cases_is_input(unbraid):
+    rows = (f"{job if job < 40 else ''},{step}" for job in range(60) for step in ("a", "b", "c"))
+    Path("a.csv").write_text("\n".join(["case,event", *rows]))
+    making = ["cases", "a.csv", "--case", "case"]
+    result, _ = scores_in_every_format(unbraid, making, ["--session", "case"])
+    assert result["events"].to_list() == [3] * 60
 
 
 def test_users_text_stays_text(unbraid):

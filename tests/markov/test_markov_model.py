@@ -116,6 +116,7 @@ def test_a_damaged_trie_is_refused(tmp_path, column):
         (lambda: ub.MarkovModel().fit([1, 2]), "list of sequences"),
         (lambda: ub.MarkovModel().fit(pl.DataFrame({"a": [1]})), "list of sequences"),
         (lambda: ub.MarkovModel().fit([]).surprise(["a"]), "call fit"),
+        (lambda: ub.SuffixTree().surprise(["a"]), "call fit"),
         (lambda: ub.MarkovModel().fit(["a"]).sample(-1), "0 or more"),
     ],
 )

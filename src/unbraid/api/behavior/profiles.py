@@ -36,7 +36,8 @@ _FEWEST_TO_DOUBT = 100
 class Profiles:
     """What is normal for each user, or for a whole system. Make one with `Profiles.learn`.
 
-    Events are a frame, a path, a list of sessions, or a dictionary from each user to such a list.
+    Events are a path, a frame, a column, a list of sessions, or a dictionary from each user to such
+    a list.
 
     >>> profiles = Profiles.learn([["open", "read", "close"], ["open", "write", "close"]] * 50)
     >>> result = profiles.score([["open", "read", "close"], ["open", "unlink", "close"]])

@@ -39,7 +39,8 @@ def named_findings(table: SessionTable, verdicts: Verdicts) -> pl.DataFrame:
     # A step to an event that was already named would only say the same again.
     is_news = (pl.col("kind") != Kind.STEP) | pl.struct("session", "event").is_first_distinct()
     group = (pl.col("session").cast(pl.Int64) * len(Kind) + pl.col("kind")).rle_id()
-    facts = facts.filter(is_news).with_columns(group=group)
+    is_telling = (pl.col("kind") == Kind.NEW) | pl.Series(~table.stumps[records["session"]])
+    facts = facts.filter(is_news, is_telling).with_columns(group=group)
     groups = facts["group"].to_numpy()
     sizes = np.bincount(groups)
     ranks = np.arange(len(groups)) - offsets_of(sizes)[groups]
@@ -71,6 +72,7 @@ def reasons(
         clause(mistaken, "looks like user " + others),
         *(_clauses(table, kind, facts.filter(kind=kind.value)) for kind in Kind),
         said_of(_may_be_cut_off(table, facts), "perhaps cut off by the start or end of the input"),
+        said_of(table.stumps, "too short to judge by anything but new events"),
         said_of(unexplained, "an unusual mix of familiar events"),
         said_of(
             ~verdicts.personal & bool(users),
@@ -132,12 +134,13 @@ def _may_be_cut_off(table: SessionTable, facts: pl.DataFrame) -> Bools:
     if table.input is None or not table.reading.rule.has_ids or not (starts | ends).any():
         return np.zeros_like(starts)
     # As many rows as commonly lie between two events of one session.
-    offsets = table.sequences.offsets
+    offsets, rows = table.sequences.offsets, table.rows
     sample = offsets[: np.searchsorted(offsets, _SAMPLED_EVENTS) + 1]
-    pauses = np.delete(np.diff(table.rows[: sample[-1]]), sample[1:-1] - 1)
+    pauses = np.delete(np.abs(np.diff(rows[: sample[-1]])), sample[1:-1] - 1)
     reach = np.quantile(pauses, 0.99) if len(pauses) else 1
-    after = len(table.lines) - table.rows[offsets[1:] - 1]
-    is_open: Bools = starts & (table.first_rows < reach) | ends & (after <= reach)
+    edges = np.stack([table.first_rows, rows[offsets[1:] - 1]])
+    is_near = np.minimum(edges, len(table.lines) - 1 - edges) < reach
+    is_open: Bools = starts & is_near[0] | ends & is_near[1]
     return is_open
 
 

@@ -15,7 +15,8 @@ from unbraid.api.listener import Listener
 from unbraid.api.sessions.table import SessionTable
 from unbraid.api.sessions.users import sessions_of, users_of
 from unbraid.behavior.detector import Verdicts
-from unbraid.behavior.sessions import Sessions
+from unbraid.behavior.findings import Kind
+from unbraid.behavior.sessions import NOBODY, Sessions
 from unbraid.core.alphabet import Alphabet
 from unbraid.core.errors import UsageError
 
@@ -55,6 +56,7 @@ class Scoring:
         self, table: SessionTable, verdicts: Verdicts, users: Alphabet, known: Knowledge | None
     ) -> pl.DataFrame:
         """The table of scores. The page is written too, if one was asked for."""
+        _spare_stumps(table, verdicts)
         replays = self._replays(table, users, known) if self.replay else None
         progress, names = self.listener.progress, list(users)
         result = score_table(table, verdicts, names, replays, progress, self.workers)
@@ -82,3 +84,14 @@ class Scoring:
         names = pl.concat([known.ids, ids]) if known else ids
         copied = names.extend_constant(None, 1).gather(originals)
         return Replays(copied, similarities, originals < len(history))
+
+
+def _spare_stumps(table: SessionTable, verdicts: Verdicts) -> None:
+    """A stump lacks most of what a window holds, so only a new event is evidence against it."""
+    spared, records = table.stumps, verdicts.findings.records
+    spared[records["session"][records["kind"] == Kind.NEW]] = False
+    verdicts.p_values[spared], verdicts.alarms[spared], verdicts.lookalikes[spared] = (
+        1,
+        False,
+        NOBODY,
+    )

@@ -38,6 +38,7 @@ class MarkovModel:
 
     @property
     def max_order(self) -> int:
+        """The longest context."""
         return self._engine.trie.max_order
 
     @property
@@ -58,7 +59,7 @@ class MarkovModel:
 
     def surprise(self, sequences: Iterable[Symbols], *, workers: int | None = None) -> list[Floats]:
         """Bits per event, one array per sequence. A symbol never seen costs a finite amount."""
-        self._require_fitted()
+        require_fitted(self._alphabet)
         known = coded(sequences, self._alphabet.encode)
         return per_sequence(self._engine.surprise(known, workers), known.offsets)
 
@@ -67,7 +68,7 @@ class MarkovModel:
 
         What they leave of 1 is the probability of a symbol never seen.
         """
-        self._require_fitted()
+        require_fitted(self._alphabet)
         node = self._engine.trie.context_of(self._alphabet.encode(context))
         chances = self._engine.predict(node, np.arange(len(self._alphabet), dtype=np.int32))
         order = np.argsort(-chances, kind="stable").tolist()
@@ -75,7 +76,7 @@ class MarkovModel:
 
     def sample(self, length: int, *, context: Symbols = (), seed: int = 0) -> list[Hashable]:
         """Make up `length` symbols that could follow `context`."""
-        self._require_fitted()
+        require_fitted(self._alphabet)
         if length < 0 or seed < 0:
             raise UsageError(f"length and seed must be 0 or more, not {length} and {seed}.")
         node = self._engine.trie.context_of(self._alphabet.encode(context))
@@ -91,6 +92,7 @@ class MarkovModel:
         model = cls()
         model._alphabet = alphabet_in(file)
         model._engine = ContextModel.from_file(file, "", len(model._alphabet))
+        file.require(len(model._engine.trie) > 1 or not model._alphabet, "trie")
         return model
 
     def describe(self) -> dict[str, Any]:
@@ -100,9 +102,10 @@ class MarkovModel:
     def __repr__(self) -> str:
         return f"MarkovModel(max_order={self.max_order}, {len(self._alphabet):,} symbols)"
 
-    def _require_fitted(self) -> None:
-        if len(self._engine.trie) == 1:
-            raise UsageError("This model has learned no symbol yet; call fit first.")
+
+def require_fitted(alphabet: Alphabet) -> None:
+    if not alphabet:
+        raise UsageError("This model has learned no symbol yet; call fit first.")
 
 
 def per_sequence(values: Floats, offsets: Ints) -> list[Floats]:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from unbraid.api.events.sequences import Symbols, alphabet_in, coded
-from unbraid.api.markov.model import per_sequence
+from unbraid.api.markov.model import per_sequence, require_fitted
 from unbraid.core.alphabet import Alphabet
 from unbraid.core.arrays import Codes, Floats
 from unbraid.core.model_files import ModelFile, symbols_to_json
@@ -114,6 +114,7 @@ class SuffixTree:
 
     def surprise(self, sequences: Iterable[Symbols]) -> list[Floats]:
         """Bits per event, one array per sequence."""
+        require_fitted(self._alphabet)
         known = coded(sequences, self._alphabet.encode)
         return per_sequence(self._engine.surprise(known), known.offsets)
 

@@ -8,12 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from unbraid.api.sessions.grouping import map_blocks
+from unbraid.api.sessions.direction import time_column
+from unbraid.api.sessions.grouping import map_blocks, messages_at
 from unbraid.api.sessions.table import SessionTable
-from unbraid.core.arrays import Codes, Hashes
-from unbraid.core.errors import InputError
+from unbraid.core.arrays import Hashes
 from unbraid.core.progress import Progress
-from unbraid.io.columns import pick_column
 from unbraid.io.logs import LOG_COLUMNS
 from unbraid.io.table import Block
 
@@ -43,7 +42,7 @@ def details(
     input, rule = table.input, table.reading.rule
     if input is None or not len(table):
         return Details(None, pl.DataFrame(), {})
-    time = input.time or _time_column(input.table.columns)
+    time = time_column(input)
     used = {input.column, time, rule.session, rule.user}
     used |= set(_PER_EVENT if input.kind == "log" else ("workflow", "confidence"))
     others = [name for name in input.table.columns if name not in used and not input.is_plain_text]
@@ -51,12 +50,11 @@ def details(
     if not (others or time or len(quoted)):
         return Details(None, pl.DataFrame(), {})
     first_rows, places = np.unique(table.first_rows, return_inverse=True)
-    steady, texts = _Steady(table, others, first_rows, places), dict[int, str]()
+    steady, texts = _Steady(table, others), dict[int, str]()
 
     def read(block: Block, span: slice) -> tuple[slice, pl.DataFrame, dict[str, Hashes]]:
         if len(rows := _within(quoted, span)):
-            cells = block.column(input.column or "").gather(rows - span.start).cast(pl.String)
-            shown = cells.fill_null("").str.head(_LONGEST_TEXT)
+            shown = messages_at(input, block, rows - span.start).str.head(_LONGEST_TEXT)
             texts.update(zip(rows.tolist(), shown, strict=True))
         if not (names := [*(candidates := steady.names), *filter(None, [time])]):
             return span, pl.DataFrame(), {}
@@ -82,34 +80,26 @@ def details(
 class _Steady:
     """The columns that have so far had one value in each session, judged by their hashes."""
 
-    def __init__(
-        self, table: SessionTable, names: list[str], first_rows: Codes, places: NDArray[np.intp]
-    ) -> None:
-        self.names, self._first_rows = names, first_rows
-        self._firsts = {name: np.zeros(len(first_rows), np.uint64) for name in names}
-        self._owners = np.full(len(table.lines) if names else 0, -1, np.int32)
+    def __init__(self, table: SessionTable, names: list[str]) -> None:
+        self.names, self._is_met = names, np.zeros(len(table), np.bool_)
+        self._hashes = {name: np.zeros(len(table), np.uint64) for name in names}
+        self._sessions = np.full(len(table.lines) if names else 0, -1, np.int32)
         if names:
-            self._owners[table.rows] = np.repeat(places.astype(np.int32), table.sequences.lengths)
+            numbers = np.arange(len(table), dtype=np.int32)
+            self._sessions[table.rows] = np.repeat(numbers, table.sequences.lengths)
 
     def check(self, span: slice, hashes: dict[str, Hashes]) -> None:
-        started = slice(
-            *np.searchsorted(self._first_rows, np.array([span.start, span.stop], np.int32))
-        )
-        rows = np.flatnonzero(self._owners[span] >= 0)
+        rows = np.flatnonzero(self._sessions[span] >= 0)
+        sessions = self._sessions[span][rows]
+        is_new = ~self._is_met[sessions]
+        self._is_met[sessions] = True
 
         def holds(name: str) -> bool:
-            firsts, own = self._firsts[name], hashes[name]
-            firsts[started] = own[self._first_rows[started] - span.start]
-            return np.array_equal(own[rows], firsts[self._owners[span][rows]])
+            known, own = self._hashes[name], hashes[name][rows]
+            known[sessions[is_new]] = own[is_new]
+            return np.array_equal(known[sessions], own)
 
         self.names = [name for name in self.names if name in hashes and holds(name)]
-
-
-def _time_column(columns: list[str]) -> str | None:
-    try:
-        return pick_column(columns, "time")
-    except InputError:  # It is only shown, so a doubt about which to show need not stop the run.
-        return None
 
 
 def _within(rows: NDArray[np.integer], span: slice) -> NDArray[np.integer]:

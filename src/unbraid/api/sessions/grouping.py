@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ from unbraid.core.arrays import Bools, Codes, Ints
 from unbraid.core.progress import Progress
 from unbraid.core.workers import ordered_map
 from unbraid.io.columns import pick_column
+from unbraid.io.logs import LogBlock
+from unbraid.io.spans import as_column
 from unbraid.io.table import Block, Table, threads_for
 from unbraid.io.text_table import TextBlock
 
@@ -76,9 +78,10 @@ class Survey:
     ) -> Survey:
         ids, users, nothing = KeyCoder(), KeyCoder(), pl.Series(dtype=pl.String)
         searched = _searched_column(input) if rule.session_pattern else None
+        no_rows = np.empty(0, np.int32)
 
         def read(block: Block, span: slice) -> _Part:
-            places = np.arange(len(block), dtype=np.int32)
+            places = no_rows
             names = block.column(rule.session) if rule.session else nothing
             owners = block.column(rule.user) if rule.user else nothing
             if searched and rule.session_pattern:
@@ -88,9 +91,9 @@ class Survey:
             return _Part(span.start + places, ids.pack(names), users.pack(owners), lines, strays)
 
         parts = list(map_blocks(read, input.table, workers, progress, "Finding sessions"))
-        no_rows = np.empty(0, np.int32)
+        found = np.concatenate([no_rows, *(part.rows for part in parts)])
         return cls(
-            np.concatenate([no_rows, *(part.rows for part in parts)]),
+            found if searched else np.arange(len(is_stray), dtype=np.int32),
             ids.finish([part.ids for part in parts]) if rule.has_ids else None,
             users.finish([part.users for part in parts]) if rule.user else None,
             np.concatenate([no_rows, *(part.lines for part in parts)]),
@@ -98,20 +101,28 @@ class Survey:
         )
 
     def sessions(
-        self, rule: SessionRule, has_event: Bools, times: Ints | None
+        self, rule: SessionRule, has_event: Bools, times: Ints | None, backward: bool = False
     ) -> tuple[Cuts, pl.Series, pl.Series | None]:
-        """The sessions, with the id and the user of each."""
+        """The sessions, with the id and the user of each. `backward` starts at the last row."""
         rows, ids, users = self.rows, self.ids, self.users
         kept = has_event[rows] if ids is None else has_event[rows] & (ids.numbers != MISSING)
         if not kept.all():
             rows, ids, users = rows[kept], ids and ids[kept], users and users[kept]
+
+        def cut_by(keys: Codes) -> Cuts:
+            if not backward:
+                return cut(rows, keys, times, rule.gap, rule.length)
+            last, turned = len(has_event) - 1, None if times is None else times[::-1]
+            cuts = cut(last - rows[::-1], keys[::-1], turned, rule.gap, rule.length)
+            return replace(cuts, rows=last - cuts.rows)
+
         if ids is None:
             keys = users.numbers + 1 if users else np.zeros(len(rows), np.int32)
-            cuts = cut(rows, keys, times, rule.gap, rule.length)
+            cuts = cut_by(keys)
             owners = users.named(cuts.keys - 1) if users else None
             return cuts, pl.Series(np.arange(len(cuts.keys))), owners
         keys, id_of, user_of = _paired(ids, users)
-        cuts = cut(rows, keys, times, rule.gap, rule.length)
+        cuts = cut_by(keys)
         names = ids.named(id_of[cuts.keys])
         if rule.gap or rule.length:
             names = names.cast(pl.String) + "#" + pl.Series(cuts.parts).cast(pl.String)
@@ -173,10 +184,19 @@ def _lines(input: EventInput, block: Block, span: slice) -> NDArray[np.integer]:
     return lines.astype(np.int32 if lines.max() < 2**31 else np.int64)
 
 
+def messages_at(input: EventInput, block: Block, places: NDArray[np.integer]) -> pl.Series:
+    """A few rows' messages, without the cost of making a column of them all."""
+    if isinstance(block, LogBlock):
+        return as_column(block.records().take(places.astype(np.int64))).str.strip_chars(
+            "\ufeff\r\n"
+        )
+    return as_column(block.texts(input.column or "").take(places.astype(np.int64)))
+
+
 def _strays(input: EventInput, block: Block, span: slice, is_stray: Bools) -> pl.DataFrame:
     if not is_stray[span].any():
         return pl.DataFrame()
     places = np.flatnonzero(is_stray[span])
-    messages = block.column(input.column or "").gather(places).cast(pl.String)
+    messages = messages_at(input, block, places)
     strays = pl.DataFrame({"row": span.start + places, "message": messages})
     return strays.filter(pl.col("message") != "")

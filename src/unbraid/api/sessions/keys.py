@@ -37,7 +37,7 @@ class KeyCoder:
     def pack(self, cells: pl.Series) -> pl.DataFrame:
         """A block's runs of equal cells. Any thread may call this."""
         kind = cells.dtype
-        if kind.is_nested() or kind == pl.Object:
+        if kind.is_nested() or kind in (pl.Object, pl.Duration):
             raise InputError(f"The column {cells.name!r} must hold text or numbers.")
         if kind.is_integer() or kind.is_float() or kind.is_temporal():
             return cells.rle().struct.unnest()

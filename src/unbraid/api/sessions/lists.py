@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,20 @@ from unbraid.api.sessions.table import Reading, SessionTable
 from unbraid.behavior.sessions import joined
 from unbraid.core.alphabet import Alphabet
 from unbraid.core.sequences import Sequences
+
+
+def framed(source: Any) -> Any:
+    """A column or a flat array of events as a frame. Anything else as it is."""
+    if isinstance(source, np.ndarray) and source.ndim == 1 and source.dtype != object:
+        source = pl.Series(source)
+    if isinstance(source, pl.Series):
+        is_flat = not source.dtype.is_nested() and source.dtype != pl.Object
+        return source.to_frame("event") if is_flat else source
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(source, pandas.Series):
+        is_flat = all(map(pandas.api.types.is_scalar, source.dropna().head(1)))
+        return source.to_frame("event") if is_flat else source
+    return source
 
 
 def from_lists(source: Any, learned: Reading | None) -> SessionTable:

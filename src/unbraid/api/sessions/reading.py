@@ -12,9 +12,10 @@ import numpy as np
 from unbraid.api.events.coding import record
 from unbraid.api.events.reading import EventInput, table_in
 from unbraid.api.listener import Listener
+from unbraid.api.sessions.direction import runs_backward
 from unbraid.api.sessions.grouping import Survey
-from unbraid.api.sessions.lists import from_lists
-from unbraid.api.sessions.rule import SessionRule
+from unbraid.api.sessions.lists import framed, from_lists
+from unbraid.api.sessions.rule import NO_COLUMN, SessionRule
 from unbraid.api.sessions.symbols import EventNames
 from unbraid.api.sessions.table import REMEMBERED, Reading, SessionTable
 from unbraid.behavior.cutting import Cuts
@@ -46,6 +47,7 @@ def read_sessions(
     reading = {name: given.pop(name) for name in _READING if name in given}
     if strays := given.keys() - {field.name for field in fields(SessionRule)}:
         raise UsageError(f"There is no option {min(strays)!r}.")
+    source = framed(source)
     if is_frame(source) or isinstance(source, str | os.PathLike):
         return _from_table(source, SessionRule(**given), reading, learned, workers, listener)
     if given or reading:
@@ -79,6 +81,9 @@ def _from_table(
         )
     is_guess, rule = not rule.is_set, rule.with_windows(len(codes))
     cuts, ids, users = survey.sessions(rule, codes != UNKNOWN, events.times)
+    if columns.get("time") != NO_COLUMN and runs_backward(input, cuts):
+        listener.note("The rows are newest first, so they are read from the last.")
+        cuts, ids, users = survey.sessions(rule, codes != UNKNOWN, events.times, backward=True)
     if len(codes):
         _tell(listener, input, rule, is_guess, Events(codes, events.times), cuts)
     unit = "row" if table.format in ("frame", "parquet") and input.kind != "log" else "line"

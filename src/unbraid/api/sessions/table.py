@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from unbraid.api.events.reading import EventInput
 from unbraid.api.sessions.rule import SessionRule
 from unbraid.api.sessions.symbols import EventNames
-from unbraid.core.arrays import Codes
+from unbraid.core.arrays import Bools, Codes
 from unbraid.core.sequences import Sequences
 
 # The options of reading that a model keeps for new data.
@@ -57,6 +57,13 @@ class SessionTable:
     @property
     def first_rows(self) -> Codes:
         return self.rows[self.sequences.offsets[:-1]]
+
+    @property
+    def stumps(self) -> Bools:
+        """Which are under half a window, because their user has no more events than that."""
+        rule = self.reading.rule
+        full = 0 if rule.has_ids or rule.gap else rule.length or 0
+        return 2 * self.sequences.lengths < full
 
     def __len__(self) -> int:
         return len(self.sequences)
