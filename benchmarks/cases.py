@@ -6,11 +6,9 @@ The folder holds `cases/NAME.csv.gz`, in time order, each with a column `truth`.
 `half`, `sparse` and `scale`; by default all.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +16,7 @@ import numpy as np
 import polars as pl
 
 import unbraid as ub
+from benchmarks.running import UNBRAID, Cost, measure, print_table
 from unbraid.api.events.reading import EventInput
 from unbraid.api.linking.reading import CaseInput, Hints
 from unbraid.core.progress import silent
@@ -48,7 +47,7 @@ def half(folder: Path) -> Iterator[list[str]]:
             f"{result.summary()['trial']['link_f1']:.3f}",
             f"{sure}, {(found == truth)[is_sure].mean():.1%} right",
             _pair(ub.metrics.case_scores(log["truth"], forced.cases, hidden)),
-            f"{_command(blind)[0]:.1f}",
+            f"{_command(blind).seconds:.1f}",
         ]
 
 
@@ -90,8 +89,8 @@ def scale(folder: Path) -> Iterator[list[str]]:
     yield ["Events", "Seconds", "Peak MB"]
     for requests in (300, 30_000, 300_000):
         log = ub.datasets.checkouts(requests, at_once=10).rename({"request": "truth"})
-        seconds, megabytes = _command(_blind(log, np.arange(len(log)) >= len(log) // 2))
-        yield [f"{len(log):,}", f"{seconds:.1f}", f"{megabytes:,.0f}"]
+        cost = _command(_blind(log, np.arange(len(log)) >= len(log) // 2))
+        yield [f"{len(log):,}", f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}"]
 
 
 def _logs(folder: Path) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -113,21 +112,11 @@ def _timeout_rule(log: pl.DataFrame, hidden: np.ndarray) -> ub.metrics.CaseScore
     return best_timeout_rule(events, hidden).scores
 
 
-def _command(log: pl.DataFrame) -> tuple[float, float]:
-    """Wall seconds and peak megabytes, from CSV to CSV."""
+def _command(log: pl.DataFrame) -> Cost:
+    """From CSV to CSV."""
     with tempfile.TemporaryDirectory() as folder:
-        log.write_csv(Path(folder, "in.csv"))
-        start = time.perf_counter()
-        # Run through a small parent, since a child's peak includes the memory it was forked with.
-        script = (
-            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-            " print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        )
-        command = [sys.executable, "-m", "unbraid", "cases", "in.csv", "-o", "out.csv"]
-        run = subprocess.run(
-            [sys.executable, "-Sc", script, *command], cwd=folder, capture_output=True, check=True
-        )
-        return time.perf_counter() - start, int(run.stdout) / 1024
+        log.write_csv(path := Path(folder, "in.csv"))
+        return measure([*UNBRAID, "cases", path, "-o", path.with_name("out.csv"), "-q"])
 
 
 def _numbers(ids: pl.Series) -> np.ndarray:
@@ -138,15 +127,7 @@ def _pair(scores: ub.metrics.CaseScores) -> str:
     return f"{scores.link_f1:.3f} / {scores.exact_cases:.3f}"
 
 
-def _print(rows: Iterable[list[str]]) -> None:
-    for number, row in enumerate(rows):
-        print("|", " | ".join(row), "|", flush=True)
-        if not number:
-            print("|---" + "|---:" * (len(row) - 1) + "|")
-    print()
-
-
 if __name__ == "__main__":
     tables = {table.__name__: table for table in (half, sparse, scale)}
     for chosen in sys.argv[2:] or tables:
-        _print(tables[chosen](Path(sys.argv[1])))
+        print_table(tables[chosen](Path(sys.argv[1])))

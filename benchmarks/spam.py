@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ import unbraid as ub
 from benchmarks.running import UNBRAID, measure, print_table
 from unbraid.io.mail.mime import parse_message
 
+_ENVELOPE = b"From a@example.com Mon Mar  3 09:05:00 2025\n"
 _DISTORTIONS = {"a": "@", "o": "0", "i": "1", "e": "3", "s": "$", "b": "6"}
 
 
@@ -52,11 +54,12 @@ def _accuracy(messages, labels, has_peer, with_slides):
     ]
     for name, shown, learned in (
         ("Whole", messages, messages),
+        ("Whole, learning stops halfway", messages, messages[:half]),
         ("Subject and text", bare, bare),
         ("The same, later spam distorted", distorted, bare),
     ):
         filters = {"unbraid": _Ours()} | ({"bogofilter": _Bogofilter()} if has_peer else {})
-        if with_slides and shown is messages:
+        if with_slides and learned is messages:
             filters["The slides"] = _Ours("slides")
         for filter_name, filter in filters.items():
             yield name, filter_name, *_online(filter, shown, learned, labels)
@@ -64,15 +67,19 @@ def _accuracy(messages, labels, has_peer, with_slides):
 
 def _online(filter, shown, learned, labels):
     start, results = time.perf_counter(), []
-    for message, original, label in zip(shown, learned, labels.tolist(), strict=True):
-        results.append(filter.judge(message))
-        filter.learn(original, label)
-    rate = len(labels) / (time.perf_counter() - start)
+    is_frozen = len(learned) < len(shown)  # Then only the messages after it stops are scored.
+    for number, (message, label) in enumerate(zip(shown, labels.tolist(), strict=True)):
+        if number >= len(learned) or not is_frozen:
+            results.append(filter.judge(message))
+        if number < len(learned):
+            filter.learn(learned[number], label)
+    rate, half = len(labels) / (time.perf_counter() - start), len(labels) // 2
     scores, verdicts = np.array(results).T
+    labels = labels[-len(scores) :]
     spam, ham = scores[labels], np.sort(scores[~labels])[::-1]
     auc = (rankdata(scores)[labels].mean() - (len(spam) + 1) / 2) / len(ham)
     caught = (100 * np.mean(spam > ham[int(loss * len(ham))]) for loss in (0.05, 0.01, 0.001))
-    late, late_labels = verdicts[len(labels) // 2 :], labels[len(labels) // 2 :]
+    late, late_labels = verdicts[-half:], labels[-half:]
     return (
         f"{1 - auc:.3%}", " / ".join(f"{share:.1f}" for share in caught) + "%",
         f"{late[~late_labels].mean():.2%}, {late[late_labels].mean():.1%}", f"{rate:,.0f}",
@@ -119,48 +126,55 @@ def _distorted(raw, chance):
 
 
 def _speed(messages, labels, has_peer):
+    """The first half is learned and the second scored; then ten shuffled copies of each."""
     yield "Whole command", "unbraid", "CPU", "Memory", "bogofilter"
-    half = len(messages) // 2
-    with tempfile.TemporaryDirectory() as scratch:
-        spam, ham, new, words, model = (Path(scratch, name) for name in ("s", "h", "n", "w", "m"))
-        for folder in (spam, ham, new, words):
-            folder.mkdir()
-        for number, (raw, label) in enumerate(zip(messages, labels, strict=True)):
-            (new if number >= half else spam if label else ham).joinpath(f"{number}").write_bytes(
-                raw
-            )
-        peer, score = f"bogofilter -C -d {words}", ["score", "--model", model, "-o", "-"]
-        jobs = {
-            f"Learn {half:,} messages": (
-                ["learn", "--spam", spam, "--ham", ham, "-o", model],
-                f"{peer} -s -B {spam}/*; {peer} -n -B {ham}/*",
-            ),
-            f"Score {len(messages) - half:,}": ([*score, new], f"{peer} -TT -B {new}/*"),
-            "Score one": ([*score, new / f"{half}"], f"{peer} -TT < {new}/{half}"),
-        }
-        for name, (ours, theirs) in jobs.items():
-            cost = min(measure([*UNBRAID, "spam", *ours, "-q"]) for _ in range(2))
-            other = f"{measure(['sh', '-c', f'{theirs}; true']).seconds:.2f} s" if has_peer else ""
-            yield (
-                name,
-                f"{cost.seconds:.2f} s",
-                f"{cost.cpu:.2f} s",
-                f"{cost.megabytes:.0f} MB",
-                other,
-            )
+    half, chance = len(messages) // 2, random.Random(0)
+    for copies in (1, 10):
+        with tempfile.TemporaryDirectory() as scratch:
+            spam, ham, new, one, model = (Path(scratch, name) for name in "shnom")
+            boxes = {spam: [], ham: [], new: [], one: [messages[half]]}
+            for copy, (number, raw) in product(range(copies), enumerate(messages)):
+                box = new if number >= half else spam if labels[number] else ham
+                boxes[box].append(_shuffled(raw, chance) if copy else raw)
+            for path, held in boxes.items():
+                path.write_bytes(b"".join(map(_in_mbox, held)))
+            peer, score = f"bogofilter -C -d {scratch} -M", ["score", "--model", model, "-o", "-"]
+            jobs = {
+                f"Learn {copies * half:,} messages": (
+                    ["learn", "--spam", spam, "--ham", ham, "-o", model],
+                    f"{peer} -s < {spam}; {peer} -n < {ham}",
+                ),
+                f"Score {len(boxes[new]):,}": ([*score, new], f"{peer} -TT < {new}"),
+            } | ({"Score one": ([*score, one], f"{peer} -TT < {one}")} if copies == 1 else {})
+            for name, (ours, theirs) in jobs.items():
+                cost = min(measure([*UNBRAID, "spam", *ours, "-q"]) for _ in range(2))
+                other = has_peer and f"{measure(['sh', '-c', f'{theirs}; true']).seconds:.2f} s"
+                seconds = f"{cost.seconds:.2f} s", f"{cost.cpu:.2f} s"
+                yield name, *seconds, f"{cost.megabytes:.0f} MB", other or ""
+
+
+def _in_mbox(raw):
+    raw = raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
+    return _ENVELOPE + raw.replace(b"\nFrom ", b"\n>From ") + b"\n\n"
+
+
+def _shuffled(raw, chance):
+    """The body's lines in another order, unless that would break its parts."""
+    head, _, body = raw.partition(b"\n\n")
+    lines = body.split(b"\n")
+    if b"multipart" not in head.lower():
+        chance.shuffle(lines)
+    return head + b"\n\n" + b"\n".join(lines)
 
 
 def _scale(messages, labels):
-    """The corpus again and again, its words shuffled each time."""
+    """The corpus again and again, its lines shuffled each time."""
     yield "Messages learned", "Scored and learned per second of CPU", "Model file"
     chance, filter, count = random.Random(0), ub.SpamFilter(), 0
 
     def variant(number):
-        head, _, body = messages[number % len(messages)].partition(b"\n\n")
-        words = body[:20_000].split(b" ")
-        return head + b"\n\n" + b" ".join(chance.sample(words, len(words))), labels[
-            number % len(labels)
-        ]
+        number %= len(messages)
+        return _shuffled(messages[number], chance), labels[number]
 
     for size in (5_000, 50_000):
         for first in range(count, size, 5000):

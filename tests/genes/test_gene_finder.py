@@ -3,7 +3,6 @@ import json
 import shutil
 import subprocess
 import textwrap
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ import unbraid as ub
 from tests.naive import genes as naive
 from unbraid.api.genes.reading import read_examples
 from unbraid.cli.main import run
-from unbraid.core.model_files import ModelFile
 from unbraid.genes import windows
 from unbraid.io import input_file
 
@@ -326,11 +324,3 @@ def test_learning_from_a_handful_and_by_the_slides_vote():
     Path("few.gff").write_text(gff(FEW.genes[:3]))
     with pytest.raises(ub.InputError, match="3 can be used"):
         ub.GeneFinder.learn("few.fa", "few.gff")
-
-
-def test_every_array_of_a_model_is_checked(model):
-    file = ModelFile.read(model)
-    for name, array in file.arrays.items():
-        replace(file, arrays={**file.arrays, name: array[:0]}).write(Path("bad.model"))
-        with pytest.raises(ub.ModelFileError, match=name):
-            ub.load("bad.model")

@@ -41,6 +41,10 @@ def test_real_mime(line_end):
     [
         (b"", "", ""),
         (b"just some words", "", "just some words"),
+        (b"URGENT: call now", "", "URGENT: call now"),
+        (b"Warning: read\n\nthis", "", "Warning: read\n\nthis"),
+        (b"16   \nSubject: hi\n\nyou", "hi", "you"),
+        (b"Subject: =?koi8-r*ru?b?8NLJ18XU?=\n\n", "Привет", ""),
         (b"Subject: hi\nno blank line\nat all", "hi", "no blank line\nat all"),
         (b"Subject: hi\nfirst line\n\nsecond", "hi", "first line\n\nsecond"),
         (b"To: a\nbroken line\nSubject: hi\n\nbody", "hi", "body"),
@@ -122,6 +126,19 @@ def test_mbox(tmp_path, monkeypatch, chunk, saved):
     assert [place[-5:] for place in places] == ["box#1", "box#2"]
     texts = [parse_message(raw).text for raw in raws]
     assert texts == ["From here\n\nFrom 9:30 on\nwe meet\n\n", "end"]
+
+
+def test_a_line_of_text_with_a_date_starts_no_message(tmp_path):
+    body = b"Away:\nFrom Mon Mar 3 9:00 until noon.\n\nFrom here, Mar 4 10:00.\n>>From quoted\n"
+    (tmp_path / "box").write_bytes(ENVELOPE + b"Subject: one\n\n" + body)
+    [(_, raw)] = Mailbox(tmp_path / "box")
+    assert raw.endswith(body.replace(b">>", b">"))
+
+
+def test_a_maildirs_file_is_one_message_whatever_it_quotes(tmp_path):
+    (tmp_path / "cur").mkdir()
+    (tmp_path / "cur" / "1700000000.1.host").write_bytes(raw := (ENVELOPE + b"To: a\n\n") * 2)
+    assert [each for _, each in Mailbox(tmp_path)] == [raw]
 
 
 def test_maildir_and_folders(tmp_path):

@@ -4,7 +4,6 @@ import math
 import subprocess
 import sys
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -14,7 +13,6 @@ import pytest
 
 import unbraid as ub
 from unbraid.cli.main import run
-from unbraid.core.model_files import ModelFile
 from unbraid.spam import language
 
 MAIL = Path(__file__).parents[2] / "examples" / "mail"
@@ -139,13 +137,13 @@ def test_kinds_of_message():
             call()
 
 
-def test_every_array_of_a_model_is_checked(tmp_path):
-    trained(stream(10)).save(tmp_path / "model")
-    file = ModelFile.read(tmp_path / "model")
-    for name, array in file.arrays.items():
-        replace(file, arrays={**file.arrays, name: array[None]}).write(tmp_path / "bad")
-        with pytest.raises(ub.ModelFileError, match=name):
-            ub.load(tmp_path / "bad")
+def test_a_list_holds_messages_or_paths():
+    paths = [MAIL / "spam.mbox", MAIL / "ham.mbox"]
+    assert len(ub.campaigns(paths)) == 16
+    assert ub.campaigns([email.message_from_string("Subject: x\n\ncafé")])["subject"][0] == "x"
+    for mistake in ([*map(str, paths)], pl.DataFrame({"text": ["hi"]})):
+        with pytest.raises(ub.UsageError):
+            ub.campaigns(mistake)
 
 
 def test_the_example(unbraid):

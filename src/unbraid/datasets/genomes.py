@@ -17,7 +17,11 @@ _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 @dataclass(frozen=True, slots=True)
 class Genome:
-    """Each gene is its strand, `+` or `-`, and its exons as ascending slices of `dna`."""
+    """Each gene is its strand, `+` or `-`, and its exons as ascending slices of `dna`.
+
+    >>> genome(2).to_frame().columns
+    ['sequence', 'gene', 'start', 'end', 'strand']
+    """
 
     dna: str
     genes: list[tuple[str, list[tuple[int, int]]]]

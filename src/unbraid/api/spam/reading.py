@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
 
@@ -23,7 +23,7 @@ from unbraid.spam.memory import NAMES
 from unbraid.spam.message import Digest
 
 RawMessage: TypeAlias = bytes | bytearray | memoryview | str | email.message.Message
-Source: TypeAlias = "Mail | str | os.PathLike[str] | Iterable[RawMessage]"
+Source: TypeAlias = "Mail | str | os.PathLike[str] | Iterable[RawMessage] | Iterable[Path]"
 Item = TypeVar("Item")
 
 # Messages handed to the kernels at once. More would leave a thread idle longer at either end.
@@ -32,8 +32,8 @@ BATCH_SIZE = 256
 
 def digest(raw: RawMessage) -> Digest:
     if isinstance(raw, email.message.Message):
-        raw = raw.as_bytes()
-    elif isinstance(raw, str):
+        raw = _flattened(raw)
+    if isinstance(raw, str):
         raw = raw.encode(errors="replace")
     if not isinstance(raw, bytes | bytearray | memoryview):
         raise UsageError(f"A message is its raw bytes, not a {type(raw).__name__}; read it first.")
@@ -74,8 +74,14 @@ class Mail:
             return source
         if isinstance(source, str | os.PathLike):
             return cls(source)
+        if hasattr(source, "columns"):
+            raise UsageError("Pass a frame's column of messages, not the whole frame.")
+        messages: list[Any] = [source] if isinstance(source, RawMessage) else list(source)
+        if messages and all(isinstance(each, os.PathLike) for each in messages):
+            return cls(*messages)
+        if messages and all(map(_names_a_file, messages)):
+            raise UsageError("Strings in a list are messages; give paths as pathlib.Path.")
         mail = cls()
-        messages = [source] if isinstance(source, RawMessage) else source
         mail._parts.append([(str(place), raw) for place, raw in enumerate(messages)])
         return mail
 
@@ -107,6 +113,17 @@ def identity(path: str | Path) -> tuple[int, int]:
     """The same for all names of one file."""
     status = os.stat(0 if path == "-" else path)  # noqa: PTH116
     return status.st_dev, status.st_ino
+
+
+def _flattened(message: email.message.Message) -> bytes | str:
+    try:
+        return message.as_bytes()
+    except UnicodeError:  # It was parsed from a string.
+        return message.as_string()
+
+
+def _names_a_file(text: object) -> bool:
+    return isinstance(text, str) and os.path.isfile(text)  # noqa: PTH113 (It takes any text.)
 
 
 class _Rows:

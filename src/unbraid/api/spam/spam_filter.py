@@ -77,6 +77,7 @@ class SpamFilter:
         return nearest.explode(empty_as_null=False).struct.unnest()
 
     def learn(self, message: RawMessage, spam: bool) -> None:
+        """Learn one message, as spam or as wanted mail."""
         if not isinstance(spam, int | np.integer | np.bool_) or spam not in (0, 1):
             raise UsageError(f"spam must be True or False, not {spam!r}.")
         with self._lock:
@@ -159,6 +160,7 @@ class SpamFilter:
         return filter
 
     def describe(self) -> dict[str, Any]:
+        """What `unbraid inspect` prints."""
         ham, spam = self._classifier.counts
         facts = {"method": self._classifier.method_name, "spam": spam, "ham": ham}
         return {"kind": "spam", **facts, "threshold": self.threshold()}

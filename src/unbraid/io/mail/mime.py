@@ -25,7 +25,8 @@ from unbraid.spam.message import Message
 MAX_HEAD_BYTES, MAX_FIELD_BYTES, MAX_TEXT_BYTES = 1 << 16, 1 << 11, 1 << 16
 MAX_PARTS, MAX_DEPTH = 100, 12
 
-_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From [^\n]*\n(?=[!-9;-~]+:|\r?\n))?")
+# An mbox's `From ` line, or the length with which Apple Mail begins a file.
+_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From .*\n(?=[!-9;-~]+:|\r?\n)|\d+ *\n(?=[\w-]+: ))?")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELDS = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+(?:\n[ \t].*+)*+\n?)*+")
 _HEADER_LINE = re.compile(rb"[ \t]|[!-9;-~]+:")
@@ -34,6 +35,7 @@ _WANTED = re.compile(
     rb"(.*(?:\n[ \t].*)*)",
     re.I,
 )
+_OTHER_USUAL = re.compile(rb"\n(?:to|cc|date|received|return-path|mime-version|x-[\w-]+):", re.I)
 _NAMES = b"subject", b"from", b"message-id"
 _DELIMITER_END = re.compile(rb"(--)?[ \t\r]*(?=\n|\Z)")
 _NOT_BASE64 = bytes(set(range(256)) - set(f"{string.ascii_letters}{string.digits}+/".encode()))
@@ -65,6 +67,8 @@ def parse_message(raw: bytes) -> Message:
         raw = raw.replace(b"\r", b"\n")
     head, body = _cut(raw[_end(_ENVELOPE, raw) :])
     top = _fields(head)
+    if head and not top and not _OTHER_USUAL.search(b"\n" + head):
+        head, body = b"", raw  # A text may begin like a header: "URGENT: call now".
     texts, sources, room = [], [], MAX_TEXT_BYTES
     for fields, content, data in islice(_leaves(top, body, MAX_DEPTH), MAX_PARTS):
         if fields is not top:
