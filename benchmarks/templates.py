@@ -27,7 +27,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.command import table
+from benchmarks.running import print_table
 from unbraid.core.texts import Texts
 from unbraid.templates import (
     Dialect,
@@ -38,6 +38,7 @@ from unbraid.templates import (
     template_messages,
 )
 
+NAMES = ("unbraid", "Drain3")
 LOG_BYTES = 300_000_000
 DRAIN_LINES = 40_000
 DRAIN = """
@@ -93,16 +94,9 @@ def accuracy(options):
         ]
         scores[system] = [grouping_accuracy([r["EventId"] for r in rows], g) for g in groupings]
     scores["Mean"] = np.mean(list(scores.values()), axis=0)
-    table(
-        [
-            "System",
-            "unbraid, raw lines",
-            "Drain3, raw lines",
-            "unbraid, messages",
-            "Drain3, messages",
-        ],
-        ([system, *(f"{score:.3f}" for score in row)] for system, row in scores.items()),
-    )
+    peers = [f"{name}, {input}" for input in ("raw lines", "messages") for name in NAMES]
+    rows = ([system, *(f"{score:.3f}" for score in row)] for system, row in scores.items())
+    print_table([["System", *peers], *rows])
 
 
 def replayed(log, random):
@@ -149,7 +143,7 @@ def speed(options):
 
     template_log(logs["Linux syslog"])
     header = ["Log", "Templates", "MB/s", "Lines/s", "Drain3, lines/s", "Times faster"]
-    table(header, (row(name, sample) for name, sample in logs.items()))
+    print_table([header, *(row(name, sample) for name, sample in logs.items())])
 
 
 def in_new_process(function, *arguments):
@@ -172,7 +166,7 @@ def peak_megabytes(line_count, step=50_000):
 def memory(options):
     in_new_process(peak_megabytes, 50_000)  # Compiling must not count.
     rows = ([f"{n:,}", f"{in_new_process(peak_megabytes, n):.0f}"] for n in (5_000_000, 50_000_000))
-    table(["Lines, each a new pattern", "Peak MB"], rows)
+    print_table([["Lines, each a new pattern", "Peak MB"], *rows])
 
 
 def first_and_second_run(log):
@@ -194,7 +188,7 @@ def start_up(options):
     del os.environ["UNBRAID_CACHE_DIR"]
     steps = ["Compiling all kernels", "Loading them from the cache", "10,000 lines of 5 systems"]
     rows = zip(steps, (f"{seconds:.2f}" for seconds in (cold, cached, warm)), strict=True)
-    table(["Step", "Seconds"], rows)
+    print_table([["Step", "Seconds"], *rows])
 
 
 def main():

@@ -1,4 +1,6 @@
+import gzip
 import json
+from datetime import date
 
 import polars as pl
 import pytest
@@ -48,6 +50,31 @@ def test_a_logs_frame_gives_the_engine_only_first_lines(read):
     events = read(" \r\n10:00:00 query (\r\n    id 1234567\r\n10:00:01 done\r\n")
     examples = coding.record(EventInput.open(events)).wording.examples
     assert {examples[row] for row in range(len(examples))} == {"query (", "done"}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "info: Shop.Cart[0]\r\n      ",
+        "web-1  | info: Shop.Cart[0]\nweb-1  |       ",
+        "Mar 05, 2024 10:11:12 AM shop.Cart add\nINFO: ",
+    ],
+)
+def test_a_message_may_be_on_the_line_after_its_header(read, header):
+    events = read(f"{header}cart 1 opened\n{header}cart 1 closed\n")
+    assert events.select("line", "template").rows() == [
+        (1, "cart <*> opened"),
+        (3, "cart <*> closed"),
+    ]
+    assert coding.record(EventInput.open(events)).vocabulary.texts == list(events["template"])
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_long_log_with_no_years_ends_before_it_was_saved(read, pack):
+    days = pl.date_range(date(2021, 1, 1), date(2022, 12, 31), eager=True).dt.to_string("%b %e")
+    events = read(pack("".join(f"{day} 00:00:00 web cron: tick\n" * 150 for day in days).encode()))
+    assert events["time"].is_sorted()
+    assert -2 < (date.today() - events["time"].max().date()).days <= 366
 
 
 def test_a_log_in_utf_16_reads_as_in_utf_8(read):

@@ -115,7 +115,22 @@ def test_stamps_with_no_year_cross_new_year_and_may_step_back():
         "2024-01-01T00:00:01",
         "2023-12-31T23:59:58",
     ]
-    assert times_of(f"{stamps[1]} a", f"{stamps[3]} b")[1] == "2024-10-01T00:00:00"
+    assert times_of(f"{stamps[1]} a", f"{stamps[3]} b") == [
+        "2023-01-01T00:00:01",
+        "2023-10-01T00:00:00",
+    ]
+
+
+def test_a_log_with_no_years_does_not_end_in_the_future():
+    months = ["Mar", "Jul", "Nov", "Feb", "Apr", "Aug"]
+    times = times_of(*(f"{month} 20 10:00:00 web cron: tick" for month in months))
+    assert (times[0][:10], times[-1][:10]) == ("2022-03-20", "2023-08-20")
+    assert times_of("Jun  1 13:00:00 a zone ahead") == ["2024-06-01T13:00:00"]
+
+
+def test_clocks_that_are_months_apart_do_not_add_a_year_at_each_turn():
+    times = times_of(*(f"{day} 10:00:00 tick" for day in ["Jan  1", "Mar  9", "May 20"] * 50))
+    assert {time[:4] for time in times} == {"2024"}
 
 
 def test_a_missing_year_or_date_comes_from_the_other_lines():

@@ -199,3 +199,20 @@ def test_a_damaged_model_is_refused(damage):
     fields, arrays = template_messages(Texts.of(["a b", "c d e"]))[1].templates.to_parts()
     with pytest.raises(ModelFileError):
         Templates.from_model(ModelFile("test", fields | damage, arrays | damage))
+
+
+@pytest.mark.parametrize(
+    ("opening", "events"),
+    [
+        ("Der Dienst wurde", "gestartet beendet angehalten fortgesetzt gelöscht"),
+        ("Le service est", "démarré arrêté relancé supprimé terminé"),
+        ("El servicio fue", "iniciado detenido pausado reanudado eliminado"),
+        ("Сервис был", "запущен остановлен удалён создан закрыт"),
+        ("订单 服务", "启动 停止 处理成功 处理失败 已删除"),
+    ],
+)
+def test_events_one_word_apart_in_other_languages(opening, events):
+    messages = [f"{opening} {event}" for event in events.split()]
+    assert template_messages(Texts.of(messages))[1].templates.texts == messages
+    names = [f"{opening} {name}" for name in ("renato", "amanda", "иван", "georg", "josé")]
+    assert template_messages(Texts.of(names))[1].templates.texts == [f"{opening} <*>"]

@@ -87,6 +87,30 @@ def test_a_program_that_never_stamps_keeps_its_events(share):
     assert texts_of(b"".join(expected)) == expected
 
 
+def test_a_program_that_indents_all_its_lines_keeps_its_events():
+    rng = random.Random(0)
+    texts = [STAMP + b"INFO %s\n" % word for word in (b"up", b"down", b"left")]
+    texts += [b"  db query +2ms\n", b"  db done +1ms\n", STAMP + PYTHON]
+    expected = rng.choices(texts, k=400)
+    assert texts_of(b"".join(expected)) == texts_of(b"".join(expected), 300) == expected
+
+
+def test_an_indented_payload_stays_with_the_messages_that_have_one():
+    rng = random.Random(0)
+    texts = [STAMP + b"INFO %s\n" % word for word in (b"up", b"down", b"left", b"got")]
+    texts += [STAMP + b"INFO %s\n  size: 1\n  name: a\n" % word for word in (b"sent", b"got")]
+    expected = rng.choices(texts, k=400)
+    assert texts_of(b"".join(expected)) == expected
+
+
+def test_mariadb_stamps_only_the_first_query_of_a_second():
+    queries = b"\t\t     3 Query\tSELECT a\n  FROM t\n\t\t     3 Init DB\tshop\n" * 10
+    log = b"240305  9:11:12\t     3 Query\tSELECT a\n" + queries + b"240305  9:11:14\t     3 Quit\t"
+    events, learned = template_log(log)
+    assert learned.templates.texts == ["Query SELECT a", "Init DB shop", "Quit"]
+    assert (events.times - events.times[0]).tolist() == [0] * 21 + [2_000_000]
+
+
 def test_lines_that_are_all_indented_are_events():
     assert texts_of(b"  one\n  two\n") == [b"  one\n", b"  two\n"]
 

@@ -13,14 +13,14 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
 from unbraid.core.errors import InputError
 from unbraid.io.compression import DAMAGE, compression_of, decompressed
 from unbraid.io.encodings import Encoding
-from unbraid.templates import HEAD_BYTES
+from unbraid.templates import GLIMPSE_BYTES, HEAD_BYTES
 
 PathLike = str | os.PathLike[str]
 
@@ -28,6 +28,8 @@ PathLike = str | os.PathLike[str]
 CHUNK_BYTES, _CHUNK_LINES = 1 << 20, 1 << 16
 # How long a live stream may be silent before the record held back for more lines is let go.
 IDLE_SECONDS = 0.2
+# A plain file is looked into at so many places. Any other must be read through, up to a point.
+_GLIMPSES, _MOST_CHUNKS_GLIMPSED = 256, 1024
 
 _PARQUET_MAGIC = b"PAR1"
 
@@ -76,6 +78,23 @@ class InputFile:
         """The text from its start. When live, an empty chunk says that the writer has paused."""
         with self._naming_damage():
             yield from map(self.encoding.decoder(), self._raw_chunks())
+
+    def glimpses(self) -> Iterator[bytes]:
+        """Short pieces of the text, in order, from after the head to the end; none when live."""
+        if self.size is None or len(self._raw_head) < HEAD_BYTES:
+            return
+        if self.compression or self.encoding != Encoding():
+            done = 0
+            for chunk in islice(self.chunks(), _MOST_CHUNKS_GLIMPSED):
+                done += len(chunk)
+                if done > len(self.head):
+                    yield chunk[-GLIMPSE_BYTES:]
+            return
+        step = max(CHUNK_BYTES, self.size // _GLIMPSES)
+        for end in reversed(range(self.size, len(self.head), -step)):
+            piece = bytearray(GLIMPSE_BYTES)
+            self._read_at(end - GLIMPSE_BYTES, memoryview(piece))
+            yield bytes(piece)
 
     def seekable(self) -> IO[bytes]:
         """The decompressed bytes as a real file, for a format that is not read front to back."""

@@ -52,7 +52,8 @@ class Log(TextTable):
         self.columns = _SCHEMA.names()
         if file.encoding.name == "utf-8":
             self.preamble = b""  # Each byte is copied once; other encodings need their mark.
-        self.dialect = dialect or Dialect.of_log(file.head[len(self.preamble) :], file.modified)
+        study = dialect.dated if dialect else Dialect.of_log
+        self.dialect = study(self.head(), file.modified, file.glimpses())
         self._workers = threads_for(self, workers)
         self._outline: _Outline | None = None
         self._wants_outline = False

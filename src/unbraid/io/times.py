@@ -11,8 +11,7 @@ from unbraid.core.arrays import Bytes, Floats, Ints
 from unbraid.core.errors import InputError
 from unbraid.io.table import Block, Table
 from unbraid.io.time_formats import format_of, zone_hours
-from unbraid.templates.calendars import Calendar
-from unbraid.templates.dialect import first_time
+from unbraid.templates.calendars import Calendar, first_time
 from unbraid.templates.times import DATED, NO_DATE, NO_TIME, NO_YEAR, SECOND
 
 _MISSING = ["", "-", "n/a", "na", "nan", "nat", "none", "null"]

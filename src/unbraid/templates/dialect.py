@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -14,35 +15,29 @@ from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.errors import InputError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.texts import Texts
-from unbraid.templates.calendars import nearest_cycle, place
+from unbraid.templates.calendars import first_time
 from unbraid.templates.grammar import DOUBT_GROUPS
-from unbraid.templates.hashing import number_distinct, unpack
+from unbraid.templates.hashing import number_distinct, pack, unpack
 from unbraid.templates.headers import MESSAGE, Doubt, column
-from unbraid.templates.line_ends import LINE_FEED, split_lines
+from unbraid.templates.joining import FEW_RUNS, TIMED_SHARE, own_indents, unstamped_lines_continue
+from unbraid.templates.line_ends import split_lines
 from unbraid.templates.lines import Lines
 from unbraid.templates.times import (
     DATE_ORDERS,
     DATED,
-    DAY,
-    MARCH_2000,
-    NO_DATE,
     NO_TIME,
-    NO_YEAR,
     SECOND,
 )
 
 HEAD_BYTES = 1 << 20
 HEAD_CELLS = 10_000
+# The size of the pieces by which a log with no years is followed to its end.
+GLIMPSE_BYTES = 4096
 
 # A doubtful field is header if this share of a layout's distinct patterns has it.
 _HEADER_SHARE = 0.8
-# With fewer of its records stamped, a log's times would be mostly made up.
-_TIMED_SHARE = 0.1
-# Unstamped lines are a program's own if they come in this many runs, or more, that no pattern
-# before them predicts; or in many runs that make up a good share of the log.
-_FEW_RUNS = 3
-_MANY_RUNS, _GOOD_SHARE = 20, 0.25
-_PREDICTS = 0.9
+# So many lines of each later piece are looked at for stamps.
+_GLIMPSED = 8
 _UNSURE_SYSLOG = re.compile(rb"(?!Mon).* host program:")
 _PREFIXES = ("", "doubt_prefix")
 
@@ -55,6 +50,7 @@ class Dialect:
         headers_end_at: The places of doubt past which the text is message, not header.
         joins_unstamped: Whether any line without a header belongs to the record before it.
         joins_indented: Whether an indented line does; not so when all lines are indented.
+        own_indents: The widths of indentation at which a line does not, being a program's own.
         date_order: How to read 01/02/03, one of `DATE_ORDERS`.
         timed: Whether the records have times.
         start: The first stamp's time in microseconds, or None for "lately".
@@ -63,37 +59,63 @@ class Dialect:
     headers_end_at: frozenset[Doubt] = frozenset()
     joins_unstamped: bool = False
     joins_indented: bool = True
+    own_indents: frozenset[int] = frozenset()
     date_order: str = DATE_ORDERS[0]
     timed: bool = False
     start: int | None = None
 
     @classmethod
-    def of_log(cls, head: bytes, near: datetime | None = None) -> Dialect:
-        """Study a log's first `HEAD_BYTES`.
-
-        A log with no years is taken to start in the year before `near`, by default now.
-        """
-        data = np.frombuffer(bytearray(head[:HEAD_BYTES]), np.uint8)
-        raw, _ = split_lines(data)
-        if len(raw) == 1 and data[-1] != LINE_FEED and "\r" in raw[0]:
+    def of_log(
+        cls, head: bytes, near: datetime | None = None, later: Iterable[bytes] = ()
+    ) -> Dialect:
+        """Study a log's first `HEAD_BYTES`. `near` and `later` are those of `dated`."""
+        raw = _first_lines(head)
+        if len(raw) == 1 and not head.endswith(b"\n") and "\r" in raw[0]:
             raise InputError(
                 "This log's lines end in carriage returns alone; convert them with tr '\\r' '\\n'."
             )
-        if len(data) == HEAD_BYTES and len(raw) > 1:  # The last line may be cut short.
-            raw = raw.take(np.arange(len(raw) - 1))
         lines, ends_at = _settle_doubts(raw)
-        openers = ~lines.continuations()
+        indents = own_indents(lines)
+        openers = ~lines.continuations(indents)
         joins_indented = bool(openers.any() or lines.blank().all())
         lines = lines.take(openers)
         # Joining would hide a program that starts later, so a mere head must show it repeatedly.
-        least_runs = 1 if len(data) < HEAD_BYTES else _FEW_RUNS
-        joins_unstamped = _unstamped_lines_continue(lines, least_runs)
+        least_runs = 1 if len(head) < HEAD_BYTES else FEW_RUNS
+        joins_unstamped = unstamped_lines_continue(lines, least_runs)
         date_order = _date_order(lines)
         times, kinds = lines.times(date_order)
-        stamped = int((kinds != NO_TIME).sum())
-        timed = stamped > 0 and (joins_unstamped or stamped >= _TIMED_SHARE * len(kinds))
-        start = first_time(times, kinds, near) if timed else None
-        return cls(ends_at, joins_unstamped, joins_indented, date_order, timed, start)
+        stamped = int(((kinds != NO_TIME) | lines.has("same_time")).sum())
+        timed = (kinds != NO_TIME).any() and (
+            joins_unstamped or stamped >= TIMED_SHARE * len(kinds)
+        )
+        dialect = cls(ends_at, joins_unstamped, joins_indented, indents, date_order, bool(timed))
+        return dialect._starting(times, kinds, near, later)
+
+    def dated(self, head: bytes, near: datetime | None, later: Iterable[bytes] = ()) -> Dialect:
+        """This dialect for another log. One with no years is taken to end in the year up to `near`.
+
+        Args:
+            near: By default now.
+            later: Pieces from along the rest of the log, which are read only if it has no years.
+        """
+        return self._starting(*self._stamps(_first_lines(head)), near, later)
+
+    def _starting(
+        self, times: Ints, kinds: Bytes, near: datetime | None, later: Iterable[bytes]
+    ) -> Dialect:
+        if not self.timed or not (kinds != NO_TIME).any():
+            return self
+        if not (kinds == DATED).any():
+            # A piece starts and ends amid a line.
+            lines = [line for piece in later for line in piece.split(b"\n")[1:-1][-_GLIMPSED:]]
+            more_times, more_kinds = self._stamps(pack(lines))
+            is_partial = more_kinds != DATED
+            times = np.concatenate([times, more_times[is_partial]])
+            kinds = np.concatenate([kinds, more_kinds[is_partial]])
+        return replace(self, start=first_time(times, kinds, near))
+
+    def _stamps(self, lines: Texts) -> tuple[Ints, Bytes]:
+        return Lines.parse(lines, self.headers_end_at).times(self.date_order)
 
     @classmethod
     def of_cells(cls, cells: Texts) -> Dialect:
@@ -106,7 +128,7 @@ class Dialect:
         """The lines that belong to the record before them."""
         if not self.joins_indented:
             return lines.blank()
-        joined = lines.continuations()
+        joined = lines.continuations(self.own_indents)
         return joined | ~lines.headed() if self.joins_unstamped else joined
 
     def to_json(self) -> dict[str, Any]:
@@ -115,6 +137,7 @@ class Dialect:
             "headers_end_at": sorted(map(list, self.headers_end_at)),
             "joins_unstamped": self.joins_unstamped,
             "joins_indented": self.joins_indented,
+            "own_indents": sorted(self.own_indents),
             "date_order": self.date_order,
             "timed": self.timed,
         }
@@ -126,8 +149,20 @@ class Dialect:
         flags = {key: saved.get(key) for key in ("joins_unstamped", "joins_indented", "timed")}
         file.require(isinstance(places, list) and all(map(_is_doubt, places)), name)
         file.require(order in DATE_ORDERS and all(type(on) is bool for on in flags.values()), name)
-        settings: dict[str, Any] = {**flags, "date_order": order}
+        widths = saved.get("own_indents", [])
+        file.require(isinstance(widths, list) and all(map(_is_width, widths)), name)
+        settings: dict[str, Any] = {**flags, "date_order": order, "own_indents": frozenset(widths)}
         return cls(frozenset(map(tuple, places or ())), **settings)
+
+
+def _first_lines(head: bytes) -> Texts:
+    lines, _ = split_lines(np.frombuffer(bytearray(head[:HEAD_BYTES]), np.uint8))
+    is_cut = len(head) >= HEAD_BYTES and len(lines) > 1
+    return lines.take(np.arange(len(lines) - is_cut))
+
+
+def _is_width(saved: Any) -> bool:
+    return type(saved) is int and 0 < saved <= HEAD_BYTES
 
 
 def _is_doubt(saved: Any) -> bool:
@@ -173,25 +208,6 @@ def _settle_doubts(texts: Texts) -> tuple[Lines, frozenset[Doubt]]:
     return lines, frozenset(ends_at)
 
 
-def _unstamped_lines_continue(lines: Lines, least_runs: int) -> bool:
-    """Whether lines with no header are the rest of long messages, not another program's lines."""
-    headed = lines.headed()
-    followed = headed[:-1] & ~headed[1:]
-    runs = int(followed.sum())
-    if runs < least_runs or (runs >= _MANY_RUNS and 1 - headed.mean() >= _GOOD_SHARE):
-        return False
-    if len(headed) >= _MANY_RUNS and headed.mean() < _TIMED_SHARE:
-        return False
-    patterns, numbers, _ = lines.patterns()
-    before = numbers[:-1]
-    seen = np.bincount(before, minlength=len(patterns))
-    led = np.bincount(before[followed], minlength=len(patterns))
-    unpredicted = led[(led > 0) & (led < _PREDICTS * seen)]
-    if len(unpredicted) >= _FEW_RUNS:
-        return False
-    return bool(unpredicted.sum() < max(_FEW_RUNS, runs / 3))
-
-
 def _date_order(lines: Lines) -> str:
     """The order that reads the most stamps, and then makes the clock travel the least."""
 
@@ -205,20 +221,3 @@ def _date_order(lines: Lines) -> str:
         return DATE_ORDERS[0]
     dotted = ".D.Y" in lines.headers.layouts[int(lines.shapes[0])]
     return min(DATE_ORDERS[::-1] if dotted else DATE_ORDERS, key=cost)
-
-
-def first_time(times: Ints, kinds: Bytes, near: datetime | None = None) -> int:
-    """The time of the first stamp, completed from the first full date or else from `near`."""
-    row = int((kinds != NO_TIME).argmax())
-    time, kind = times[row : row + 1], int(kinds[row])
-    if kind not in (NO_YEAR, NO_DATE):
-        return int(time[0])
-    now = int((near or datetime.now(UTC)).timestamp()) * SECOND
-    # About half a cycle before now is nearest to the latest year or day that is not in the future.
-    anchor = now - (180 * DAY if kind == NO_YEAR else DAY // 2)
-    dated = times[kinds == DATED]
-    cycle = nearest_cycle(int(time[0]), kind, int(dated[0]) if len(dated) else anchor)
-    leap_day = (kinds == NO_YEAR) & (times >= MARCH_2000 - DAY) & (times < MARCH_2000)
-    if kind == NO_YEAR and not len(dated) and leap_day.any():
-        cycle -= (1970 + cycle + int(time[0] >= MARCH_2000)) % 4
-    return int(place(time, kind, np.array([cycle]))[0])

@@ -19,7 +19,7 @@ GROUPS = (
     *STAMP_GROUPS,
     *DOUBT_GROUPS,
     *("tag", "tag_digit", "pid", "message", "method", "section", "status"),
-    *("wrapper", "enclosed", "partial", "continued", "thrown", "named"),
+    *("wrapper", "enclosed", "partial", "continued", "indent", "thrown", "named", "same_time"),
 )
 # The groups that appear in a layout, each after the separator that the line puts before it.
 SPELLINGS = {
@@ -141,14 +141,15 @@ _FIELDS = rf"""
 
 # Whole headers.
 
-_PRIORITY = r"(?: < \d{1,3} > )?"
+# Over TCP, syslog puts a length first. Cisco adds a count, and a mark if its clock is not set.
+_PRIORITY = r"(?: (?: \d{1,5} \ )? < \d{1,3} > (?: \d+ : \ [*.]? (?=\p{month}) )? )?"
 _STAMPED = rf"""
     {_PRIORITY} \ * (?: {_LOUD_LEVEL} :? \ + (?: \[ [^]\d]* \] \ )? | [DIWEFA] , \ )?
     [([]? {_STAMP} (?: \ \# \d+ (?=\]) )? (?: [])] | (?= [ \t|,;:[] | {_END} ) )
     (?: : (?=\ ) )? (?: (?= {_SURELY_FIELDS} ) | (?P<doubt_fields>) ) (?: {_FIELDS} )?"""
 _UPTIME = rf"{_PRIORITY} \[ \ * (?P<epoch>\d{{1,9}}) \. (?P<fraction>\d{{6}}) \] (?#[uptime])"
 _RFC_5424 = rf"""
-    < \d{{1,3}} > \d \ (?: {_ISO} | - ) \ \S+ \ (?P<tag>\S+) \ \S+ \ \S+
+    (?: \d{{1,5}} \ )? < \d{{1,3}} > \d \ (?: {_ISO} | - ) \ \S+ \ (?P<tag>\S+) \ \S+ \ \S+
     \ (?: - | (?: \[ (?: [^]"]+ | " {_QUOTED} " )* \] )+ ) (?# host app pid id data)"""
 _KLOG = rf"""
     [IWEF] (?: {_YEAR} (?=\d{{4}}) )? (?P<month>\d{{2}}) (?P<day>\d{{2}}) \ {_CLOCK} {_FRACTION}
@@ -156,6 +157,19 @@ _KLOG = rf"""
 _REDIS = rf"""
     (?: \d+ : [A-Z] | \[ \d+ \] ) \ (?#pid:role) {_DAY} \ {_MONTH_NAME} \ (?: {_YEAR} \ )?
     {_CLOCK} {_FRACTION} \ [-.*\#] (?=\ )"""
+# MariaDB stamps a query only if the second has changed.
+_QUERY = rf"""
+    (?: (?P<year>\d{{2}}) (?P<month>\d{{2}}) (?P<day>\d{{2}}) \ + {_CLOCK} \t
+      | (?P<same_time>\t\t) (?#YMD h:m:s)
+    ) \ * \d+ \ (?= [A-Z][a-z]+ (?: \ [A-Za-z]+ )? \t | Quit ) (?# id)"""
+# The console logs of .NET and of Java's own library have the message on the next line.
+_DOTNET = rf"""
+    (?: trce | dbug | info | warn | fail | crit ) : \ (?P<tag> [\w.]+ ) \[ \d+ \]
+    (?#level: category[id]) (?: (?P<partial> \ * {_END} ) | [ ] )"""
+_JAVA = rf"""
+    {_MONTH_NAME} \ {_DAY} , \ {_YEAR} \ {_CLOCK} \ (?P<meridiem>[AP]) M
+    \ (?P<tag>{_DOTTED_NAME}) \ [\w$<>]+ (?# class method level:)
+    (?: \ [A-Z]{{4,7}} : {_GAP_OR_END} | (?P<partial>{_END}) )"""
 _ACCESS = rf"""
     (?: [^[ ]+ \ ){{3,5}} \[ (?#client user )
     {_DAY} / {_MONTH_NAME} / {_YEAR} [: ] {_CLOCK} {_FRACTION} {_ZONE} \] \ (?# "request" status)
@@ -199,6 +213,8 @@ _JSON_MESSAGE = rf'" \ * : \ * {_QUOTED_MESSAGE} {_QUOTED} " (?# "message")'
 _JSON_MEMBER = rf"""
       {_TIME_KEY} " \ * : \ * (?: \{{ "\$date": )? "? {_STAMP} "? (?: \}} (?=,) )? (?=[,}}])
     | {_TAG_KEY} " \ * : \ * " (?P<tag>[^"\\]*) "
+    | (?: fields | jsonPayload ) " \ * : \ * \{{ \ * " message {_JSON_MESSAGE}
+      (?: " {_QUOTED} " | [^{{}}"]+ )* \}}
     | {_QUOTED} " \ * : \ * {_JSON_VALUE}"""
 _JSON = rf"""
     (?= \{{ \ * " {_QUOTED} " \ * : )
@@ -213,8 +229,10 @@ _CONTAINER = r"""
     (?#container| )"""
 
 # Lines that may belong to the record before them.
+_FRAME = r"""(?: at [ ] | File \ " | from [ ] | \.{3} | / | \d+ : [ ] )"""
 _CONTINUED = rf"""
-    [ \t] | {_END} | Caused\ by: | Traceback\ \( | During\ handling\ of | The\ above\ exception
+    (?P<indent>{_GAP}) (?! {_FRAME} | {_END} )
+    | [ \t] | {_END} | Caused\ by: | Traceback\ \( | During\ handling\ of | The\ above\ exception
     | \.{{3}}\ \d+\ (?: more | common ) | goroutine\ \d+\ \[ | Stack\ trace: | at\ {_DOTTED_NAME} \(
     | [])}}]+ [,;]? {_END} | ---\ End\ of\ (?: stack | inner ) | \[signal\ SIG
     | \# \d+ \ + (?: / | [A-Z]:\\ | 0x | \{{main | \[internal\ function )
@@ -233,8 +251,8 @@ _THROWN = rf"""
 
 LINE = rf"""
       (?: (?= \S+ \ std ) {_CRI} | (?= \S+ \ + \| | \[ p ) {_CONTAINER} ) (?P<wrapper>)
-    | {_STAMPED} | {_UPTIME} | {_RFC_5424} | {_KLOG} | {_REDIS} | {_LEVEL_AND_LOGGER}
-    | {_LOGFMT} | {_JSON} | {_ACCESS}
+    | {_QUERY} | {_DOTNET} | {_JAVA} | {_STAMPED} | {_UPTIME} | {_RFC_5424} | {_KLOG} | {_REDIS}
+    | {_LEVEL_AND_LOGGER} | {_LOGFMT} | {_JSON} | {_ACCESS}
     | (?= (?P<continued>{_CONTINUED}) | {_THROWN} | (?P<named>{_GO_FRAME}) )
     | {_PREFIX} {_DATED} {_FIELDS}
     | (?= (?: node = \S+ \ )? type = \S+ \ msg = audit \( {_EPOCH} )

@@ -8,7 +8,7 @@ from unbraid.core.arrays import Codes
 from unbraid.core.events import Events
 from unbraid.core.texts import Texts
 from unbraid.core.workers import chunks
-from unbraid.templates.dialect import Dialect
+from unbraid.templates.dialect import GLIMPSE_BYTES, HEAD_BYTES, Dialect
 from unbraid.templates.learner import Learned, TemplateLearner
 from unbraid.templates.records import read_cells, read_log
 
@@ -28,7 +28,8 @@ def template_log(
     >>> learned.templates.texts, learned.templates.tags, int(events.times[1] - events.times[0])
     (['job <*> done'], ['cron'], 2000000)
     """
-    dialect = Dialect.of_log(data, near)
+    later = (data[part][-GLIMPSE_BYTES:] for part in chunks(len(data), HEAD_BYTES) if part.start)
+    dialect = Dialect.of_log(data, near, later)
     learner = TemplateLearner(dialect)
     blocks = read_log((data[part] for part in chunks(len(data), BLOCK_BYTES)), dialect, workers)
     parts = [Events(learner.add(records), records.times) for records in blocks]

@@ -93,7 +93,8 @@ class TemplateLearner:
         """Code the records from `start` to the next fold or the end, and say where that is."""
         numbers, stop = records.pattern_numbers[start:], len(records) - start
         pattern_codes = np.append(self._code_of_form, UNKNOWN)[self._trie.match(records.patterns)]
-        room = max(_FOLD_AT, len(self._forms) // 2)
+        # Near the limit, a fold that comes sooner refuses sooner.
+        room = max(_FOLD_AT, min(len(self._forms) // 2, MAX_TEMPLATES * 9 // 8 - len(self._forms)))
         strays = np.flatnonzero(pattern_codes == UNKNOWN)
         first_rows = records.pattern_firsts
         if start:
@@ -129,6 +130,12 @@ class TemplateLearner:
         counts = np.bincount(self._form_of_code, self._counts[:coded], old_count).tolist()
         counts += self._counts[coded:].tolist()
         general = list(dict.fromkeys(cut_free_text(generalize(patterns), counts)))
+        if len(general) > MAX_TEMPLATES or sum(map(len, general)) > MAX_TEMPLATE_BYTES:
+            raise LimitError(
+                f"These messages have over {MAX_TEMPLATES:,} different wordings (or "
+                f"{MAX_TEMPLATE_BYTES >> 20} MB of them), so they are "
+                "hardly a log; check that the right file or column was given."
+            )
         # Where forms overlap, the trie has the last word; one that it never picks is dropped.
         picks = Trie(general).match(pack(patterns))
         picked, firsts, ranks = np.unique(picks, return_index=True, return_inverse=True)
@@ -140,12 +147,6 @@ class TemplateLearner:
         self._code_of_form = np.unique(self._form_of_code, return_index=True)[1].astype(np.int32)
         self._trie = Trie(self._forms)
         self._waiting = {}
-        if len(self._forms) > MAX_TEMPLATES or sum(map(len, self._forms)) > MAX_TEMPLATE_BYTES:
-            raise LimitError(
-                f"These messages have over {MAX_TEMPLATES:,} different wordings (or "
-                f"{MAX_TEMPLATE_BYTES >> 20} MB of them), so they are "
-                "hardly a log; check that the right file or column was given."
-            )
 
 
 class _Sample:
@@ -170,4 +171,4 @@ class _Sample:
 def _examples(messages: Texts, rows: Ints) -> list[bytes]:
     starts = messages.starts[rows]
     ends = np.minimum(messages.ends[rows], starts + _EXAMPLE_BYTES)
-    return unpack(Texts(messages.data, starts, ends))
+    return [text.strip() for text in unpack(Texts(messages.data, starts, ends))]

@@ -13,8 +13,8 @@ import numpy as np
 from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.texts import Texts
 from unbraid.templates.cleaning import cleaned
-from unbraid.templates.hashing import number_distinct
-from unbraid.templates.headers import MESSAGE, Doubt, Headers, find_headers
+from unbraid.templates.hashing import number_distinct, pack, unpack
+from unbraid.templates.headers import MESSAGE, Doubt, Headers, column, find_headers
 from unbraid.templates.masking import mask
 from unbraid.templates.shapes import number_shapes
 from unbraid.templates.times import read_times
@@ -48,18 +48,47 @@ class Lines:
     def has(self, group: str) -> Bools:
         return self.headers.has(group)[self.shapes]
 
-    def continuations(self) -> Bools:
-        """The lines that by their look belong to the one before: stack traces and the like."""
+    def indents(self) -> Ints:
+        """How far each line is indented; 0 for a frame of a stack trace."""
+        start, end = self.headers.spans[:, column("indent") : column("indent") + 2].T
+        return np.asarray(end - start, np.int64)[self.shapes]
+
+    def continuations(self, own_indents: Collection[int] = ()) -> Bools:
+        """The lines that by their look belong to the one before: stack traces and the like.
+
+        At `own_indents`, a line that follows no stack trace is an event of its own.
+        """
         if not any(self.headers.has(group).any() for group in ("continued", "thrown", "partial")):
             return np.zeros(len(self.shapes), bool)
         continued, headed = self.has("continued"), self.headed()
+        if own_indents:
+            indents = self.indents()
+            is_own = np.isin(indents, list(own_indents))
+            is_own[1:] &= ~(continued & ~self.blank() & (indents == 0))[:-1]
+            continued &= ~is_own
         follows = self.has("partial") | (continued & ~self.blank())
         thrown, named = self.has("thrown"), self.has("named")
         joined = continued.copy()
-        joined[1:] |= self.has("partial")[:-1]
+        joined[self._unfinished() + 1] = True
         joined[1:] |= (thrown[1:] & headed[:-1]) | ((thrown | named)[1:] & follows[:-1])
         # A line with a stamp of its own is an event, whatever its message looks like.
         return joined & (self.has("wrapper") | ~self.has("enclosed"))
+
+    def finished(self, headers_end_at: Collection[Doubt]) -> Lines:
+        """These lines, with the next one's message added to each that waits for it."""
+        if not self.headers.has("partial").any():
+            return self
+        texts, rows = self.texts, self._unfinished()
+        parts = zip(unpack(texts.take(rows)), unpack(self.take(rows + 1).messages()), strict=True)
+        longer = pack([b" ".join(pair) for pair in parts])
+        starts, ends = texts.starts.copy(), texts.ends.copy()
+        starts[rows], ends[rows] = longer.starts + len(texts.data), longer.ends + len(texts.data)
+        data = np.concatenate([texts.data, longer.data])
+        return Lines.parse(Texts(data, starts, ends), headers_end_at)
+
+    def _unfinished(self) -> Ints:
+        may_go_on = self.has("wrapper") | ~self.headed()
+        return np.flatnonzero(self.has("partial")[:-1] & may_go_on[1:])
 
     def times(self, date_order: str) -> tuple[Ints, Bytes]:
         return read_times(self.texts, self.shapes, self.headers.spans, date_order)

@@ -16,8 +16,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 
+from unbraid.templates.event_words import names_event
 from unbraid.templates.forms import ANY, VARIABLES, Row, wording_of, writer_of
 from unbraid.templates.masking import PIECE
 
@@ -29,18 +29,6 @@ _INTRODUCERS = (b"user", b"User", b"username", b"account")
 _MESSAGE_KEYS = (b"msg", b"message", b"event", b"action", b"op")
 _GLUE = (b":", b"(", b"{", b"[", b"-[")
 _MAY_ANNOUNCE = re.compile(b"|".join([rb"""["'=:({[.]""", *_INTRODUCERS]))
-# Words that name what happened. They tell events apart, as do most words in -ed and -ing.
-_EVENTS = b"""
-    start stop begin end open close on off up down in out true false yes no ok success successful
-    fail failure error warn warning info debug fatal done complete ready enter exit leave create
-    delete add remove insert update select commit rollback read write send sent receive get put
-    post head patch options lock unlock acquire release connect disconnect login logout enable
-    disable pause resume suspend startup shutdown restart reload load unload mount unmount install
-    active inactive idle busy online offline valid invalid hit miss lost found allow deny accept
-    reject drop timeout request response push pull set unset new old before after init finish
-    save flush retry cancel abort submit fetch upload download attach detach
-"""
-_EVENT_WORDS = frozenset(_EVENTS.split())
 
 
 def generalize(forms: Sequence[bytes]) -> list[bytes]:
@@ -56,12 +44,6 @@ def generalize(forms: Sequence[bytes]) -> list[bytes]:
     distinct = dict(zip(forms, rows, strict=True))
     _mark_announced_values(distinct)
     return [PIECE.join(distinct[form]) for form in forms]
-
-
-@lru_cache(maxsize=1 << 14)
-def _names_event(word: bytes) -> bool:
-    ending = word.lower().replace(b".", b"_").rpartition(b"_")[2]
-    return ending in _EVENT_WORDS or (len(ending) > 4 and ending.endswith((b"ed", b"ing")))
 
 
 def _mark_varying_columns(table: list[Row]) -> bool:
@@ -102,7 +84,7 @@ def _variable_words(
     if fixed <= other_varying or row[column - 1].endswith(b"/"):
         return set()
     # Words in capitals are mostly commands and states.
-    values = {word for word in words if not (_names_event(word) or word.isupper())}
+    values = {word for word in words if not (names_event(word) or word.isupper())}
     if other_varying or fixed == 1:
         enough = _MANY
     elif not values.isdisjoint(VARIABLES):
@@ -173,7 +155,7 @@ def _plain_words(row: Row) -> tuple[list[bytes], dict[int, _Slot]]:
             or (before == b" " and key in _INTRODUCERS)
         )
         is_variable = word in VARIABLES
-        if is_variable or ((announced or _is_glued(row, column)) and not _names_event(word)):
+        if is_variable or ((announced or _is_glued(row, column)) and not names_event(word)):
             slot = slots.get(len(plain)) or slots.setdefault(len(plain), _Slot(row))
             if not is_variable:
                 slot.columns.append(column)

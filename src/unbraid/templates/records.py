@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from unbraid.core.arrays import Bytes, Ints
 from unbraid.core.texts import Texts
 from unbraid.core.workers import ordered_map
-from unbraid.templates.calendars import Calendar
-from unbraid.templates.dialect import Dialect, first_time
+from unbraid.templates.calendars import Calendar, first_time
+from unbraid.templates.dialect import Dialect
+from unbraid.templates.hashing import pack, unpack
 from unbraid.templates.line_ends import require_record_size, split_lines
 from unbraid.templates.lines import Lines
 from unbraid.templates.times import NO_TIME
@@ -50,9 +52,13 @@ class Records:
         return len(self.lines)
 
 
-def read_cells(cells: Texts, dialect: Dialect) -> Records:
-    """One record for each cell of a column of messages."""
+def read_cells(cells: Texts, dialect: Dialect, second_lines: Texts | None = None) -> Records:
+    """One record for each cell of a column of messages, or of a log's first and second lines."""
     lines = Lines.parse(cells, dialect.headers_end_at)
+    if second_lines is not None and lines.headers.has("partial").any():
+        pairs = zip(unpack(cells), unpack(second_lines), strict=True)
+        both = Lines.parse(pack([*chain.from_iterable(pairs)]), dialect.headers_end_at)
+        lines = both.finished(dialect.headers_end_at).take(np.arange(0, 2 * len(cells), 2))
     rows = np.arange(1, len(cells) + 1)
     return Records(cells, rows, len(cells), None, lines.messages(), *lines.patterns())
 
@@ -85,7 +91,7 @@ def _read_block(data: Bytes, dialect: Dialect) -> tuple[Records, Bytes]:
     opens = ~dialect.continuations(lines)
     # Blank lines at the very start go with the first record instead of being one.
     opens[lines.blank().argmin()] = True
-    firsts = np.flatnonzero(opens)
+    firsts, lines = np.flatnonzero(opens), lines.finished(dialect.headers_end_at)
     if len(firsts) < line_count:
         lines, offsets = lines.take(firsts), np.concatenate([[0], offsets[firsts[1:]], [len(data)]])
     times, kinds = lines.times(dialect.date_order) if dialect.timed else (None, data[:0])

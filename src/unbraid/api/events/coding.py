@@ -190,12 +190,12 @@ def _trimmed(symbol: Hashable) -> Hashable:
     return symbol
 
 
-def _first_lines(records: pl.Series) -> Texts:
+def _first_two_lines(records: pl.Series) -> tuple[Texts, Texts | None]:
     """What is read of each record of a raw log."""
-    records = records.cast(pl.String)
-    if records.str.contains("\n", literal=True).any():
-        records = records.str.extract(r".*\S.*", 0).str.strip_suffix("\r")
-    return Texts.of(records)
+    if not records.str.contains("\n", literal=True).any():
+        return Texts.of(records), None
+    first, second = (records.str.extract(line) for line in (r"(.*\S.*)", r"\S.*\n(.*)"))
+    return Texts.of(first.str.strip_suffix("\r")), Texts.of(second.str.strip_suffix("\r"))
 
 
 def _with_holes(codes: Codes, present: Bools | None) -> Codes:
@@ -224,12 +224,15 @@ class _MessageCoder(_Coder[_Messages]):
         if isinstance(block, LogBlock) and block.parsed is not None:
             return block.parsed, None
         column = self._input.column or ""
-        is_log = self._input.kind == "log"
-        cells = _first_lines(block.column(column)) if is_log else block.texts(column)
+        if self._input.kind == "log":
+            cells, seconds = _first_two_lines(block.strings(column))
+        else:
+            cells, seconds = block.texts(column), None
         present = cells.ends > cells.starts
         if present.all():
-            return read_cells(cells, self._dialect), None
-        return read_cells(cells.take(present), self._dialect), present
+            return read_cells(cells, self._dialect, seconds), None
+        seconds = seconds and seconds.take(present)
+        return read_cells(cells.take(present), self._dialect, seconds), present
 
     def assign(self, parsed: _Messages) -> Codes:
         assert self._templates is not None
