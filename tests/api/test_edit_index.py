@@ -110,7 +110,7 @@ def test_an_index_can_be_sent_to_another_process():
 
 def test_mistakes():
     index = ub.EditIndex(["a"])
-    assert repr(index) == "EditIndex of 1 items, no cutoff"
+    assert repr(index) == "EditIndex of 1 item, no cutoff"
     with pytest.raises(ub.UsageError, match="no cutoff"):
         index.within(["a"])
     with pytest.raises(ub.UsageError, match="count"):

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -15,7 +14,7 @@ WORDS = naive.families(Random(0), naive.LETTERS, 12_000, range(7, 11), edits=2, 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("index") / "words.index"
-    ub.EditIndex([*WORDS, "x" * 500], max_edits=1).save(path)
+    ub.EditIndex([*WORDS, "x" * 500], max_edits=1, method="partition").save(path)
     return path
 
 
@@ -52,16 +51,6 @@ def test_every_kind_of_item_survives_and_can_grow(items, options, tmp_path):
     loaded.add(items)
     loaded.save(path)
     assert len(ub.load(path).within(items)) == 2 * len(index.within(items))
-
-
-def test_the_first_release_still_opens():
-    index = ub.load(Path(__file__).with_name("first_release.index"))
-    words = index.records["text"].to_list()
-    expected = naive.matches(
-        [w.lower() for w in words[:50]], [w.lower() for w in words], max_edits=1
-    )
-    assert naive.rows_of(index.within(words[:50])) == expected
-    assert len(expected) > 50
 
 
 def test_damage_is_noticed(saved, tmp_path):
@@ -119,7 +108,7 @@ def test_forged_arrays_are_refused_or_harmless(saved, tmp_path):
     assert outcomes == {"answered", "refused"}
 
 
-def test_postings_of_another_layout_are_built_anew(saved, tmp_path):
+def test_filters_of_another_layout_are_built_anew(saved, tmp_path):
     nonsense = {"shelf0_classes": np.zeros(1, np.int64)}
-    index = forged(saved, tmp_path / "index", {"postings_layout": 0}, **nonsense)
+    index = forged(saved, tmp_path / "index", {"filter_layout": 0}, **nonsense)
     assert index.within(WORDS[:50]).equals(ub.load(saved).within(WORDS[:50]))

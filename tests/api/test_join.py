@@ -91,6 +91,8 @@ def test_case_folding_and_words():
     assert pairs(["Straße", "STRASSE", "ΟΔΟΣ", "οδος"], max_edits=0) == []
     assert len(pairs(["Straße", "STRASSE", "ΟΔΟΣ", "οδος"], max_edits=0, ignore_case=True)) == 2
     assert pairs([b"ACGT", b"acgt"], max_edits=0, ignore_case=True) == [(0, 1, 0)]
+    subscripts = ["\u1fb4", "\u03b1\u0345\u0301", "\u1fbc\u0301"]
+    assert len(pairs(subscripts, max_edits=0, ignore_case=True)) == 3
     lines = ["git  commit -a", None, "GIT push -a"]
     assert pairs(lines, max_edits=1, words=True, ignore_case=True) == [(0, 2, 1)]
 

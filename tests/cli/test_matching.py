@@ -100,6 +100,21 @@ def test_index_and_search(unbraid):
     assert (summary["queries"], summary["matched_queries"], summary["pairs"]) == (3, 2, 3)
 
 
+def test_ids_replace_positions_in_a_search(unbraid):
+    Path("asked.csv").write_text("key,name\nq1,=Ann\nq2,Rob\n")
+    unbraid("index people.csv --max-edits 1 --id ID -o people.index")
+    assert unbraid("search people.index asked.csv --id key -o -").out.splitlines() == [
+        "query,match,distance,similarity,query_name,match_name",
+        "q1,007,1,0.8,'=Ann,'=Anna",
+        "q1,7,1,0.8,'=Ann,'=Anne",
+        "q2,8,1,0.6666666666666666,Rob,Bob",
+    ]
+    index = ub.load("people.index")
+    assert index.within("Rob")["match"].to_list() == [3]
+    with pytest.raises(ub.UsageError, match="names its items by 'id'"):
+        index.add("Rod")
+
+
 def test_searching_an_index_that_python_saved(unbraid):
     for items in (["kitten"], [b"kitten"]):
         ub.EditIndex(items, max_edits=1).save("saved.index")

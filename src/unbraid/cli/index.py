@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from unbraid.cli.match_options import COMPARISON, CUTOFFS, Comparison, Cutoffs, read_side
-from unbraid.cli.options import COMMON, OUTPUT, Common, IdColumn, Input, TextColumn
+from unbraid.cli.match_options import COMPARISON, CUTOFFS, Column, Comparison, Cutoffs, read_side
+from unbraid.cli.options import COMMON, OUTPUT, Common, Input, TextColumn
 from unbraid.cli.terminal import Terminal, counted
 from unbraid.core.errors import UsageError
 
@@ -19,7 +19,7 @@ def index(
     cutoffs: Cutoffs = CUTOFFS,
     comparison: Comparison = COMPARISON,
     text: TextColumn = None,
-    id: IdColumn = None,
+    id: Column = None,
     common: Common = COMMON,
 ) -> None:
     """Index items for unbraid search.
@@ -31,6 +31,7 @@ def index(
 
     Args:
         output: The file to save.
+        id: The column whose values a search gives as each match, in place of positions.
     """
     from unbraid.api.matching.edit_index import EditIndex
     from unbraid.io.output_file import STANDARD, check_outputs
@@ -45,6 +46,7 @@ def index(
             **cutoffs.keywords,
             **comparison.keywords,
             records=side.records,
+            id=side.id_column,
             workers=common.workers,
         )
         built.save(output)

@@ -11,6 +11,7 @@ from unbraid.cli.match_options import (
     COMPARISON,
     CUTOFFS,
     SHOWING,
+    Column,
     Comparison,
     Cutoffs,
     Showing,
@@ -18,11 +19,9 @@ from unbraid.cli.match_options import (
     read_side,
     report_recall,
 )
-from unbraid.cli.options import COMMON, INPUT, Common, IdColumn, Input, Output, TextColumn
+from unbraid.cli.options import COMMON, Common, Input, Output, TextColumn
 from unbraid.cli.terminal import Terminal, counted
 from unbraid.core.errors import UsageError
-
-RightColumn = Annotated[str | None, Parameter(group=INPUT, metavar="COLUMN")]
 
 
 def join(
@@ -33,9 +32,9 @@ def join(
     cutoffs: Cutoffs = CUTOFFS,
     comparison: Comparison = COMPARISON,
     text: TextColumn = None,
-    id: IdColumn = None,
-    right_text: RightColumn = None,
-    right_id: RightColumn = None,
+    id: Column = None,
+    right_text: Column = None,
+    right_id: Column = None,
     output: Output = None,
     showing: Showing = SHOWING,
     machines: ClusterOptions = ONE_MACHINE,
@@ -49,6 +48,7 @@ def join(
 
     Args:
         right: A second input. Without it, each pair within the first comes once.
+        id: The column whose values are given in place of positions.
         right_text: --text for the second input, if it differs.
         right_id: --id for the second input, if it differs.
     """

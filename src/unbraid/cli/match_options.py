@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from unbraid.cli.options import OUTPUT, Common, Seed
+from unbraid.cli.options import INPUT, OUTPUT, Common, Seed
 from unbraid.cli.terminal import Terminal, harmless
 from unbraid.core.errors import UsageError
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from unbraid.similarity.recall import Recall
 
 MATCHING = Group("Matching", sort_key=1)
+
+# A column whose help is in the command's docstring.
+Column = Annotated[str | None, Parameter(group=INPUT, metavar="COLUMN")]
 
 _CELL_WIDTH = 40
 _DISTANCES_LISTED = 8

@@ -9,13 +9,14 @@ from unbraid.cli.match_options import (
     CUTOFFS,
     MATCHING,
     SHOWING,
+    Column,
     Cutoffs,
     Showing,
     details,
     read_side,
     report_recall,
 )
-from unbraid.cli.options import COMMON, Common, IdColumn, Input, Output, Seed, TextColumn
+from unbraid.cli.options import COMMON, Common, Input, Output, Seed, TextColumn
 from unbraid.cli.terminal import Terminal
 
 
@@ -27,7 +28,7 @@ def search(
     nearest: Annotated[int | None, Parameter(group=MATCHING, metavar="N")] = None,
     cutoffs: Cutoffs = CUTOFFS,
     text: TextColumn = None,
-    id: IdColumn = None,
+    id: Column = None,
     output: Output = None,
     showing: Showing = SHOWING,
     seed: Seed = 0,
@@ -42,6 +43,7 @@ def search(
     Args:
         index: The file that unbraid index saved.
         nearest: Keep only each query's N best matches within the cutoff.
+        id: The queries' column whose values are given in place of their positions.
     """
     from unbraid.api.load import load
     from unbraid.api.matching.edit_index import KIND
@@ -60,10 +62,9 @@ def search(
         summary = {"queries": len(items), "items": len(saved)}
         if cutoffs.is_set or facts["cutoff"]:
             summary |= report_recall(saved.recall(items, **options, seed=seed), terminal)
-        # A search gives positions; the column of --id is carried along like any other.
         sides = {
-            "query": Side(side.records.with_columns(items), side.text_column),
-            "match": Side(saved.records, facts["text_column"]),
+            "query": Side(side.records.with_columns(items), side.text_column, side.id_column),
+            "match": Side(saved.records, facts["text_column"], facts["id_column"]),
         }
         comparison = {name: facts[name] for name in ("ignore_case", "words")}
         writer = MatchWriter(sides, comparison if showing.edits else None, showing.pairs_only)

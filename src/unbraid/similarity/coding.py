@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Set
@@ -27,8 +28,11 @@ Column: TypeAlias = "list[Any] | pl.Series | NDArray[Any]"
 _SYMBOLS_AT_ONCE = 1 << 19
 # Symbols are ranked by their frequency among this many.
 _RANKING_SAMPLE = 1 << 17
-_STRETCH = 32
+_STRETCH = 32  # Points that are coded by a simpler loop if no text ends among them.
 _NO_POINT = sys.maxunicode + 1
+_USUAL_TYPES = {"text": (str,), "bytes": (bytes, bytearray), "tokens": (list, tuple, np.ndarray)}
+# Only the Greek iota subscript makes case folding depend on composition (Unicode 3.13, D145).
+_IOTA_SUBSCRIPT = re.compile("[\u0345\u1f80-\u1ffc]")
 
 
 class Coder:
@@ -69,27 +73,30 @@ class Coder:
         return text.split() if self.words else text
 
     def _code(self, column: Column, learning: bool, workers: int | None) -> Items:
-        kind = _kind_of(column)
+        kind, is_folded = _kind_of(column), not self.ignore_case
         if self.words and kind in ("text", "bytes"):
             texts, present = _fill_missing(column, kind, "")
-            column = [t.split() if here else None for t, here in zip(texts, present, strict=True)]
-            kind = "tokens"
+            column = [
+                self._normalize(text).split() if is_present else None
+                for text, is_present in zip(texts, present.tolist(), strict=True)
+            ]
+            kind, is_folded = "tokens", True
         if kind is None:
             nothing = np.zeros(len(column) + 1, np.int64)
             return Items.of_codes(np.empty(0, np.int32), nothing, np.zeros(len(column), np.bool_))
         if self.kind not in (None, kind):
             raise InputError(f"Cannot compare {kind} with {self.kind}; convert one of them.")
         if kind == "tokens":
-            items = self._code_tokens(column, learning)
+            items = self._code_tokens(column, learning, is_folded)
         else:
             items = self._code_texts(column, kind, learning, workers)
         if learning:
             self.kind = kind
         return items
 
-    def _code_tokens(self, column: Column, learning: bool) -> Items:
+    def _code_tokens(self, column: Column, learning: bool, is_folded: bool) -> Items:
         tokens, lengths, present = _flatten_tokens(column)
-        if self.ignore_case:
+        if not is_folded:
             tokens = list(map(self._normalize, tokens))
         codes = self.alphabet.learn(tokens) if learning else self.alphabet.encode(tokens)
         return Items.of_codes(codes + 1, offsets_of(lengths), present)
@@ -144,7 +151,8 @@ class Coder:
                 text.lower() if self.ignore_case and isinstance(text, bytes | bytearray) else text
             )
         if self.ignore_case:
-            text = unicodedata.normalize("NFD", text).casefold()
+            is_tricky = not text.isascii() and _IOTA_SUBSCRIPT.search(text)
+            text = (unicodedata.normalize("NFD", text) if is_tricky else text).casefold()
         return unicodedata.normalize("NFC", text)
 
 
@@ -221,13 +229,17 @@ def _kind_of_item(item: Any) -> Kind:
 
 
 def _fill_missing(column: Iterable[Any], kind: Kind, empty: Any) -> tuple[list[Any], Bools]:
-    filled, present = [], []
-    for item in column:
-        present.append(not is_missing(item))
-        if present[-1] and (other := _kind_of_item(item)) != kind:
+    filled = list(column)
+    plain = {own for own in set(map(type, filled)) if issubclass(own, _USUAL_TYPES[kind])}
+    present = np.fromiter(map(plain.__contains__, map(type, filled)), np.bool_, len(filled))
+    for place in np.flatnonzero(~present).tolist():
+        if is_missing(filled[place]):
+            filled[place] = empty
+        elif (other := _kind_of_item(filled[place])) != kind:
             raise InputError(f"The items mix {kind} and {other}; convert them to one kind.")
-        filled.append(item if present[-1] else empty)
-    return filled, np.array(present, np.bool_)
+        else:
+            present[place] = True
+    return filled, present
 
 
 def _rows_at_once(column: Column) -> int:

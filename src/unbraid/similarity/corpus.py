@@ -2,51 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeVar
 
 from unbraid.similarity.copies import Copies
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import Items
-from unbraid.similarity.planner import Planner
+from unbraid.similarity.planner import Plan, Planner, timed
 from unbraid.similarity.shelves import shelve
-from unbraid.similarity.strategies.partition import Partition
-from unbraid.similarity.strategies.postings import Postings
-
-Built = TypeVar("Built")
+from unbraid.similarity.strategy import Strategy
 
 
 class Corpus:
     """Items with the equal ones collapsed, on shelves that each have a planner.
 
-    Args:
-        postings: Partition indexes built before, by shelf number, each with its cutoff.
+    Attributes:
+        built: The strategies that a method has imposed, under keys of its own choosing.
     """
 
-    def __init__(
-        self,
-        items: Items,
-        copies: Copies | None = None,
-        postings: Mapping[int, tuple[Cutoff, Postings]] | None = None,
-        workers: int | None = 1,
-    ) -> None:
+    def __init__(self, items: Items, copies: Copies | None = None, workers: int | None = 1) -> None:
         self.items = items
         self.copies = copies or Copies.of(items, workers)
-        self._postings = postings or {}
-        self._kept: dict[Hashable, Any] = {}
+        self.built: dict[Hashable, Strategy] = {}
+        self._plans: dict[Hashable, Plan] = {}
 
     @cached_property
     def planners(self) -> list[Planner]:
-        planners = [Planner(shelf) for shelf in shelve(self.items, self.copies.distinct)]
-        for number, planner in enumerate(planners):
-            if number in self._postings:
-                cutoff, postings = self._postings[number]
-                planner.built[cutoff] = Partition(planner.shelf, postings)
-        return planners
+        return [Planner(shelf) for shelf in shelve(self.items, self.copies.distinct)]
 
-    def kept(self, key: Hashable, build: Callable[[], Built]) -> Built:
-        """What `build` returns, built once for each key."""
-        if key not in self._kept:
-            self._kept[key] = build()
-        return self._kept[key]  # type: ignore[no-any-return]
+    def impose(self, key: Hashable, build: Callable[[], Strategy], cutoff: Cutoff) -> Plan:
+        """A plan with a strategy that the planner had no say in, built once for each key."""
+        if key not in self.built:
+            self.built[key] = build()
+        if (key, cutoff) not in self._plans:
+            self._plans[key, cutoff] = timed(self.built[key], cutoff)
+        return self._plans[key, cutoff]

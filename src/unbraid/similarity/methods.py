@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, Protocol
@@ -19,11 +20,9 @@ from unbraid.similarity.strategy import Strategy
 
 # A shelf with fewer members is searched exactly even when an approximation would do.
 _FEWEST_ANCHORED = 256
-# A guess at the time per query of a strategy that had no trial; it only sizes the blocks.
-UNTIMED = 2e-5
 
 
-class Method(Protocol):
+class Method(Hashable, Protocol):
     @property
     def is_exact(self) -> bool: ...
 
@@ -61,7 +60,7 @@ class Approximate:
                 plans.append(planner.plan(cutoff, queries, workers))
             else:
                 build = partial(Anchors.build, planner.shelf, gram_size, self.seed, workers)
-                plans.append(Plan(corpus.kept((self, number, gram_size), build), UNTIMED))
+                plans.append(corpus.impose((self, number, gram_size), build, cutoff))
         return plans
 
 
@@ -77,11 +76,11 @@ class Fixed:
     def plans(
         self, corpus: Corpus, cutoff: Cutoff, queries: int, workers: int | None
     ) -> list[Plan]:
-        def build() -> list[Plan]:
-            shelves = (planner.shelf for planner in corpus.planners)
-            return [Plan(self._build(shelf, cutoff, workers), UNTIMED) for shelf in shelves]
-
-        return corpus.kept((self, cutoff), build)
+        builds = (partial(self._build, own.shelf, cutoff, workers) for own in corpus.planners)
+        return [
+            corpus.impose((self, number, cutoff), build, cutoff)
+            for number, build in enumerate(builds)
+        ]
 
     def _build(self, shelf: Shelf, cutoff: Cutoff, workers: int | None) -> Strategy:
         if self.name == Partition.name:

@@ -66,11 +66,11 @@ class Pairs:
             _count(part.left, layout, ends[1:])
         ends = ends.cumsum()[:-1]
         for part in filled:
-            _pack(part._columns, layout, ends, keys)
+            _pack(part.columns, layout, ends, keys)
         for start, end in pairwise([0, *ends.tolist()]):
             keys[start:end].sort()
         ordered = cls(*np.empty((3, count), np.int32))
-        _unpack(keys, layout, ends, ordered._columns)
+        _unpack(keys, layout, ends, ordered.columns)
         return ordered
 
     def __len__(self) -> int:
@@ -86,11 +86,11 @@ class Pairs:
     def similarity(self, queries: Items, items: Items, out: Floats | None = None) -> Floats:
         """`1 - distance / longer length`; two empty items are equal."""
         out = np.empty(len(self)) if out is None else out
-        _rate(queries.packed, items.packed, items.capped_lengths, self._columns, out)
+        _rate(queries.packed, items.packed, items.capped_lengths, self.columns, out)
         return out
 
     @property
-    def _columns(self) -> _Columns:
+    def columns(self) -> _Columns:
         return self.left, self.right, self.distance
 
 

@@ -123,7 +123,7 @@ class Planner:
 
     def _race(self, job: _Job) -> Plan:
         shelf, cutoff = self.shelf, job.cutoff
-        sample = shelf.members[(_SCATTERED * len(shelf)).astype(np.int64)]
+        sample = _sample_of(shelf)
         starts, ends = shelf.reachable(shelf.items.lengths[sample], cutoff)
         pairs = float((ends - starts).mean())
         length = shelf.symbols / len(shelf)
@@ -183,6 +183,16 @@ class Planner:
             sweeping = pairs * columns * (edits / WORD + 1) * _WORD_SWEPT
             offers.append(_Offer(partial(Scan, shelf), 0, sweeping))
         return offers
+
+
+def timed(strategy: Strategy, cutoff: Cutoff) -> Plan:
+    """A plan from a brief trial, which is good enough to size the blocks of a search."""
+    size = min(len(strategy.shelf), _QUERIES_IN_TILE_TRIAL)
+    return _try(strategy, _sample_of(strategy.shelf), _Job(cutoff, size, size, 1), np.inf)
+
+
+def _sample_of(shelf: Shelf) -> Codes:
+    return shelf.members[(_SCATTERED * len(shelf)).astype(np.int64)]
 
 
 def _same(strategy: Strategy) -> Strategy:

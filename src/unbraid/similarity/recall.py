@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from unbraid.core.arrays import Codes
+from unbraid.similarity.copies import Copies
+from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.methods import Exact
 from unbraid.similarity.search import Search
 
-# An exact query can cost a hundred inexact ones, so the sample is a small share of them.
+# An exact query can cost a hundred inexact ones, so the sample is a small share of all the pairs:
+# as many as this share of the queries make, within these bounds.
 _SAMPLED_SHARE, _FEWEST_SAMPLED, _MOST_SAMPLED = 1 / 500, 32, 2000
+# The exact search must first read its items. So it gets fewer of them, and more queries.
+_FEWEST_ITEMS = 2000
 _GOOD_RECALL = 0.99
 
 
 @dataclass(frozen=True, slots=True)
 class Recall:
-    """Of the `expected` true pairs of `queries` sampled queries, the search `found` so many."""
+    """Of the `expected` true pairs of `queries` sampled queries, the search `found` so many.
+
+    >>> Recall(queries=100, found=199, expected=200).estimate
+    0.995
+    """
 
     queries: int
     found: int
@@ -24,11 +35,12 @@ class Recall:
 
     @property
     def estimate(self) -> float | None:
-        """None when the sample held no pair."""
+        """The share found, or None when the sample held no pair."""
         return self.found / self.expected if self.expected else None
 
     @property
     def is_poor(self) -> bool:
+        """Whether the estimate is under 99%."""
         return self.found < _GOOD_RECALL * self.expected
 
     def __str__(self) -> str:
@@ -49,11 +61,25 @@ def measure_recall(
     plans = search.method.plans(search.corpus, search.cutoff, len(rows), workers)
     if all(plan.strategy.is_exact for plan in plans):
         return None
+    random, corpus = np.random.default_rng(seed), search.corpus
     if sample is None:
         sample = int(np.clip(len(rows) * _SAMPLED_SHARE, _FEWEST_SAMPLED, _MOST_SAMPLED))
-    rows = np.sort(np.random.default_rng(seed).choice(rows, min(sample, len(rows)), replace=False))
+        distinct = corpus.copies.distinct
+        pairs = min(sample, len(rows)) * len(distinct)
+        kept = min(max(math.isqrt(pairs), pairs // max(len(rows), 1), _FEWEST_ITEMS), len(distinct))
+        if kept < len(distinct):
+            corpus = _thinned(corpus, random.choice(distinct, kept, replace=False))
+            sample = pairs // kept
+    rows = np.sort(random.choice(rows, min(sample, len(rows)), replace=False))
+    is_kept = corpus.copies.last >= 0
     found, expected = (
-        sum(map(len, variant.blocks(rows, workers)))
-        for variant in (search, replace(search, method=Exact()))
+        sum(int(is_kept[block.right].sum()) for block in variant.blocks(rows, workers))
+        for variant in (search, replace(search, corpus=corpus, method=Exact()))
     )
     return Recall(len(rows), found, expected)
+
+
+def _thinned(corpus: Corpus, kept: Codes) -> Corpus:
+    """The corpus as if all were missing but these distinct items and their copies."""
+    last = corpus.copies.last
+    return Corpus(corpus.items, Copies(np.where(np.isin(last, kept), last, -1)))

@@ -26,7 +26,7 @@ Outcome = TypeVar("Outcome")
 # A block of queries is about this much work: little enough for Ctrl-C and for sharing out.
 _BLOCK_SECONDS = 0.04
 # A small job is cut finer, down to this, so that threads finish together.
-_BLOCKS_PER_THREAD, _LEAST_BLOCK_SECONDS = 16, 0.003
+_BLOCKS_PER_THREAD, _LEAST_BLOCK_SECONDS = 8, 0.005
 # A block grows to its strategies' smallest batch, unless it would then take longer than this.
 _LONGEST_BLOCK_SECONDS = 1.0
 _LARGEST_BLOCK = 1 << 14

@@ -1,11 +1,11 @@
 """A corpus as the fields and arrays of a model file.
 
-The items are the lasting part of the format. The partition indexes beside them only save time: a
-release that changes their layout raises `_POSTINGS_LAYOUT`, and older ones are then built anew.
+The items are the lasting part of the format; `saved_filters.py` has the rest.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,24 +18,24 @@ from unbraid.similarity.copies import Copies
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import MAX_LENGTH, Items
-from unbraid.similarity.strategies.partition import Partition
-from unbraid.similarity.strategies.postings import Postings
-
-_POSTINGS_LAYOUT = 1
-_MOST_SHELVES = 32
+from unbraid.similarity.methods import Method
+from unbraid.similarity.saved_filters import LAYOUT, SavedFilter, filter_parts
+from unbraid.similarity.strategies.anchors import Anchors
+from unbraid.similarity.strategy import Strategy
 
 
 def to_parts(
-    coder: Coder, corpus: Corpus, cutoff: Cutoff
+    coder: Coder, corpus: Corpus, cutoff: Cutoff, strategies: Iterable[Strategy]
 ) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """The partition indexes that were built for `cutoff` go along."""
+    """`strategies` has one for each shelf, or none at all."""
     items = corpus.items
-    fields = {
+    fields: dict[str, Any] = {
         "items": coder.kind,
         "ignore_case": coder.ignore_case,
         "words": coder.words,
         "symbols": symbols_to_json(coder.alphabet),
-        "postings_layout": _POSTINGS_LAYOUT,
+        "filter_layout": LAYOUT,
+        "filters": [],
     }
     arrays: dict[str, NDArray[Any]] = {
         "data": items.data,
@@ -44,10 +44,10 @@ def to_parts(
     }
     if items.wide is not None:
         arrays["wide"] = items.wide
-    for number, planner in enumerate(corpus.planners):
-        if isinstance(built := planner.built.get(cutoff), Partition):
-            for name in ("classes", "directory", "entries"):
-                arrays[f"shelf{number}_{name}"] = getattr(built.postings, name)
+    for number, strategy in enumerate(strategies):
+        settings, own = filter_parts(strategy, cutoff) or (None, {})
+        fields["filters"].append(settings)
+        arrays |= {f"shelf{number}_{name}": array for name, array in own.items()}
     return fields, arrays
 
 
@@ -59,7 +59,7 @@ def coder_from(file: ModelFile) -> Coder:
     return Coder(file.field("ignore_case", bool), file.field("words", bool), kind, symbols)
 
 
-def corpus_from(file: ModelFile, cutoff: Cutoff) -> Corpus:
+def corpus_from(file: ModelFile, cutoff: Cutoff, method: Method) -> Corpus:
     """Checks everything that a kernel would index with, and copies no array."""
     data, offsets = file.array("data", np.uint8), file.array("offsets", np.int64)
     file.require(len(offsets) > 0 and offsets[0] == 0, "offsets")
@@ -68,21 +68,19 @@ def corpus_from(file: ModelFile, cutoff: Cutoff) -> Corpus:
     count = len(offsets) - 1
     last = file.array("last_copy", np.int32, (count,), (-1, count - 1))
     wide = file.array("wide", np.int32, data.shape) if "wide" in file.arrays else None
-    items = Items(data, offsets, last >= 0, wide)
-    postings = {}
-    for number in range(_MOST_SHELVES):
-        if f"shelf{number}_classes" in file.arrays and (
-            file.fields.get("postings_layout") == _POSTINGS_LAYOUT
-        ):
-            shelf = Postings(
-                file.array(f"shelf{number}_classes", np.int64, (None, 5)),
-                file.array(f"shelf{number}_directory", np.uint32),
-                file.array(f"shelf{number}_entries", np.int64),
-                count,
-            )
-            file.require(shelf.is_sound(), "partition index")
-            postings[number] = cutoff, shelf
-    return Corpus(items, Copies(last), postings)
+    corpus = Corpus(Items(data, offsets, last >= 0, wide), Copies(last))
+    if file.fields.get("filter_layout") == LAYOUT:
+        saved = zip(corpus.planners, file.field("filters", list), strict=False)
+        for number, (planner, settings) in enumerate(saved):
+            if isinstance(settings, dict):
+                built = SavedFilter(
+                    file, f"shelf{number}_", settings, planner.shelf, cutoff
+                ).restore()
+                shape = built.gram_size if isinstance(built, Anchors) else cutoff
+                corpus.built[method, number, shape] = built
+                if built.is_exact:
+                    planner.built[cutoff] = built
+    return corpus
 
 
 def cutoff_from(file: ModelFile) -> Cutoff | None:

@@ -22,6 +22,7 @@ from unbraid.api.matching.shared import (
 )
 from unbraid.core.errors import UsageError
 from unbraid.core.model_files import ModelFile
+from unbraid.core.phrases import counted
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import worker_count
 from unbraid.similarity import storage
@@ -30,6 +31,7 @@ from unbraid.similarity.collection import Collection
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import ANY_DISTANCE, Cutoff, whole_number
 from unbraid.similarity.items import MAX_ITEMS, Items
+from unbraid.similarity.planner import Plan
 from unbraid.similarity.recall import Recall, measure_recall
 from unbraid.similarity.search import Search
 
@@ -50,6 +52,7 @@ class EditIndex:
         max_edits, min_similarity: The cutoff that the index is laid out for; give at most one.
         ignore_case, words, approximate, method, seed: As in `join`.
         records: A table with one row per item, to be saved with the index.
+        id: The column of `records` that `unbraid search` writes in place of positions.
 
     >>> index = EditIndex(["kitten", "sitting", "mitten"], max_edits=2)
     >>> index.within(["bitten"]).select("match", "distance").rows()
@@ -69,13 +72,14 @@ class EditIndex:
         approximate: bool = False,
         method: MethodChoice = "auto",
         records: pl.DataFrame | None = None,
+        id: str | None = None,
         seed: int = 0,
         workers: int | None = None,
     ) -> None:
         self._cutoff = _optional_cutoff(max_edits, min_similarity)
         self._method = choose_method(method, approximate, seed)
         self._workers = workers
-        self._coder, self._records = Coder(bool(ignore_case), bool(words)), Records()
+        self._coder, self._records = Coder(bool(ignore_case), bool(words)), Records(id)
         self._collection = Collection(Corpus(self._admit(items, records), workers=workers))
         self._prepare()
 
@@ -111,7 +115,7 @@ class EditIndex:
         Under a similarity the best is the most similar, and otherwise the fewest edits away. An
         index with no cutoff looks as far as it must, and so does `max_edits=math.inf`.
         """
-        count = whole_number("The count", count, 1)
+        count = whole_number("The count", count, 1)  # `blocks` would take None for no limit.
         cutoffs: dict[str, Any] = {"max_edits": max_edits, "min_similarity": min_similarity}
         return gathered(
             self.blocks(queries, count=count, **cutoffs, max_pairs=max_pairs, workers=workers)
@@ -169,13 +173,15 @@ class EditIndex:
         return self.from_file, (self._to_file(),)
 
     def _to_file(self) -> ModelFile:
-        corpus = self._prepare()
-        fields, arrays = storage.to_parts(self._coder, corpus, self._cutoff or _USUAL_CUTOFF)
+        strategies = [plan.strategy for plan in self._prepare()]
+        corpus, cutoff = self._collection.whole(), self._cutoff or _USUAL_CUTOFF
+        fields, arrays = storage.to_parts(self._coder, corpus, cutoff, strategies)
         fields |= {
             "cutoff": self._cutoff and list(self._cutoff),
             "search": method_to_json(self._method),
+            **self._records.fields,
         }
-        fields["text_column"], arrays["records"] = self._records.to_parts()
+        arrays["records"] = self._records.to_parquet()
         return ModelFile(KIND, fields, arrays, mapped=True)
 
     @classmethod
@@ -187,7 +193,7 @@ class EditIndex:
         except (KeyError, TypeError, ValueError):
             file.require(False, "method")
         index._coder = storage.coder_from(file)
-        corpus = storage.corpus_from(file, index._cutoff or _USUAL_CUTOFF)
+        corpus = storage.corpus_from(file, index._cutoff or _USUAL_CUTOFF, index._method)
         index._collection = Collection(corpus)
         index._records = Records.from_file(file, len(corpus.items))
         return index
@@ -207,34 +213,29 @@ class EditIndex:
             "words": self._coder.words,
             "method": "slides" if isinstance(method["method"], dict) else method["method"],
             "approximate": method["approximate"],
-            "text_column": self._records.text_column,
+            **self._records.fields,
         }
 
     def __len__(self) -> int:
         return len(self._collection)
 
     def __repr__(self) -> str:
-        return f"EditIndex of {len(self):,} items, {self._cutoff or 'no cutoff'}"
+        return f"EditIndex of {counted(len(self), 'item')}, {self._cutoff or 'no cutoff'}"
 
     def _admit(self, items: Iterable[Any], records: pl.DataFrame | None) -> Items:
         column = as_column(items)
-        if records is not None and (
-            not isinstance(records, pl.DataFrame) or len(records) != len(column)
-        ):
-            raise UsageError(
-                f"records must be a Polars frame of {len(column):,} rows, one per item."
-            )
+        self._records.check(len(column), records)
         coded = self._coder.learn(column, self._workers)
         self._records.add(column, records)
         return coded
 
-    def _prepare(self) -> Corpus:
+    def _prepare(self) -> list[Plan]:
         """Build whatever many queries would need."""
-        corpus, threads = self._collection.whole(self._workers), worker_count(self._workers)
-        if self._cutoff or self._method.is_exact:
-            cutoff = self._cutoff or _USUAL_CUTOFF
-            self._method.plans(corpus, cutoff, len(self), threads)
-        return corpus
+        threads = worker_count(self._workers)
+        if not (self._cutoff or self._method.is_exact):
+            return []
+        corpus = self._collection.whole(threads)
+        return self._method.plans(corpus, self._cutoff or _USUAL_CUTOFF, len(self), threads)
 
     def _cutoff_for(
         self, max_edits: int | None, min_similarity: float | None, is_needed: bool

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.core.arrays import Bytes
-from unbraid.core.errors import ModelFileError
+from unbraid.core.errors import ModelFileError, UsageError
 from unbraid.core.model_files import ModelFile
 from unbraid.similarity.coding import Column, is_missing
 
@@ -21,11 +21,27 @@ class Records:
 
     Attributes:
         text_column: The column that holds the items themselves, if one does.
+        id_column: The one that names them, if one does.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, id_column: str | None = None) -> None:
+        self.id_column = id_column
         self.text_column: str | None = None
         self._parts: list[Callable[[], pl.DataFrame]] = []
+
+    @property
+    def fields(self) -> dict[str, str | None]:
+        return {"text_column": self.text_column, "id_column": self.id_column}
+
+    def check(self, count: int, records: pl.DataFrame | None) -> None:
+        """Refuse records that do not suit so many items."""
+        if records is not None and (not isinstance(records, pl.DataFrame) or len(records) != count):
+            raise UsageError(f"records must be a Polars frame of {count:,} rows, one per item.")
+        has_id = records is not None and self.id_column in records.columns
+        if count and self.id_column is not None and not has_id:
+            raise UsageError(
+                f"This index names its items by {self.id_column!r}; give records with it."
+            )
 
     def add(self, items: Column, records: pl.DataFrame | None) -> None:
         if not len(items) and records is None:
@@ -45,17 +61,17 @@ class Records:
         self._parts = [table.clone] if self._parts else []
         return table
 
-    def to_parts(self) -> tuple[str | None, Bytes]:
-        """The text column's name, and the table as Parquet."""
+    def to_parquet(self) -> Bytes:
         stream = io.BytesIO()
         self.table().write_parquet(stream, statistics=False)
-        return self.text_column, np.frombuffer(stream.getbuffer(), np.uint8)
+        return np.frombuffer(stream.getbuffer(), np.uint8)
 
     @classmethod
     def from_file(cls, file: ModelFile, rows: int) -> Records:
-        records = cls()
-        name = file.fields.get("text_column")
-        records.text_column = name if isinstance(name, str) else None
+        names = file.fields.get("text_column"), file.fields.get("id_column")
+        text_column, id_column = (name if isinstance(name, str) else None for name in names)
+        records = cls(id_column)
+        records.text_column = text_column
         records._parts.append(partial(_read, file.array("records", np.uint8), rows))
         return records
 

@@ -21,7 +21,7 @@ from unbraid.similarity.bits import GOLDEN, signed, stir, wrapped_product
 from unbraid.similarity.coding import Coder
 from unbraid.similarity.cutoff import whole_number
 from unbraid.similarity.items import Items
-from unbraid.similarity.slides.embedding import WindowEmbedding
+from unbraid.similarity.slides.embedding import WindowEmbedding, require_fit
 
 # The Cauchy law is drawn through this many of its quantiles, which spares a tangent per entry.
 _QUANTILE_BITS = 14
@@ -38,6 +38,11 @@ class CauchyHash:
 
     Attributes:
         starts: Where each function's window begins.
+
+    >>> functions = CauchyHash(WindowEmbedding(12), count=200)
+    >>> first, near, far = functions(["ACGTTGCAACGT", "ACGTTGCAACGA", "TTTTGGGGCCCC"])
+    >>> bool((first == near).mean() > 0.8 > (first == far).mean())
+    True
     """
 
     def __init__(
@@ -57,6 +62,7 @@ class CauchyHash:
     def __call__(self, strings: Iterable[Any]) -> Ints:
         """A row of hashes for each string. Rows of different calls can be compared."""
         items = self._coder.learn(strings)
+        require_fit(items, self.embedding.length)
         return self.of_items(items, np.arange(len(items), dtype=np.int32))
 
     def of_items(self, items: Items, rows: Codes) -> Ints:

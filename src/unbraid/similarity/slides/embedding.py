@@ -53,30 +53,37 @@ class WindowEmbedding:
 
     @property
     def q1(self) -> int:
+        """The shortest gram: two thirds of the window."""
         return 2 * self.window // 3
 
     @property
     def dq(self) -> int:
+        """How much longer the longest gram is."""
         return (math.isqrt(57 + 16 * (self.window - self.q1)) - 7) // 2
 
     @property
     def q2(self) -> int:
+        """The longest gram."""
         return self.q1 + self.dq
 
     @property
     def Q(self) -> int:  # noqa: N802
+        """`(dq + 1)(dq + 2)`, a factor of the lower bound."""
         return (self.dq + 1) * (self.dq + 2)
 
     @property
     def t(self) -> int:
+        """`window - dq + 1`, a factor of the lower bound."""
         return self.window - self.dq + 1
 
     @property
     def windows(self) -> int:
+        """How many windows a string has."""
         return self.length - self.window + 1
 
     @property
     def grams_per_window(self) -> int:
+        """Of all sizes together."""
         return sum(self.window - q + 1 for q in range(self.q1, self.q2 + 1))
 
     def applies(self, k1: int) -> bool:
@@ -152,11 +159,15 @@ class WindowEmbedding:
                 yield size, names
 
     def _padded(self, items: Items) -> Codes:
-        if items.longest > self.length or not items.present.all():
-            raise UsageError(f"Each string must be present and {self.length:,} symbols at most.")
+        require_fit(items, self.length)
         codes = np.zeros((len(items), self.length), np.int32)
         codes[np.arange(self.length) < items.lengths[:, None]] = items.codes[: items.offsets[-1]]
         return codes
+
+
+def require_fit(items: Items, length: int) -> None:
+    if items.longest > length or not items.present.all():
+        raise UsageError(f"Each string must be present and {length:,} symbols at most.")
 
 
 @kernel

@@ -77,14 +77,17 @@ class DeBruijnGraph:
 
     @property
     def nodes(self) -> list[Gram]:
+        """The (q-1)-grams that either path visits."""
         return list(dict.fromkeys(end for gram in self.edges for end in (gram[:-1], gram[1:])))
 
     @property
     def distance(self) -> int:
+        """The q-gram distance between the two sequences."""
         return sum(abs(first - second) for first, second in self.edges.values())
 
     @property
     def detours(self) -> list[Detour]:
+        """Where each path leaves the other, those of the first path first."""
         found = []
         for number, path in enumerate(self.paths):
             other, start = set(self.paths[1 - number]), 0

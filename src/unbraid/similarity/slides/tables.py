@@ -18,7 +18,6 @@ from unbraid.similarity.bits import GOLDEN
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff, whole_number
 from unbraid.similarity.items import Items
-from unbraid.similarity.methods import UNTIMED
 from unbraid.similarity.planner import Plan
 from unbraid.similarity.shelves import Shelf
 from unbraid.similarity.slides.cauchy import CauchyHash
@@ -46,6 +45,11 @@ class HashSearch:
         candidates: How many distinct items to verify for a query; 2L if unset.
         window: w; the square root of the length if unset.
         width: r; the number of q-grams in a window if unset.
+
+    >>> import unbraid as ub
+    >>> reads = ["ACGTTGCAACGTAGCT", "TTTTGGGGCCCCAAAA", "ACGTTGCAACGTAGCA"]
+    >>> ub.join(reads, max_edits=1, method=HashSearch(hashes=2, tables=8)).rows()
+    [(0, 2, 1, 0.9375)]
     """
 
     is_exact: ClassVar[bool] = False
@@ -91,11 +95,12 @@ class HashSearch:
     def plans(
         self, corpus: Corpus, cutoff: Cutoff, queries: int, workers: int | None
     ) -> list[Plan]:
+        """How the engine searches each shelf with these settings; not for use from outside."""
         key = (self, None if self.hashes and self.tables else cutoff)
         plans = []
         for number, planner in enumerate(corpus.planners):
             build = partial(HashTables.build, planner.shelf, cutoff, self, workers)
-            plans.append(Plan(corpus.kept((key, number), build), UNTIMED))
+            plans.append(corpus.impose((key, number), build, cutoff))
         return plans
 
 

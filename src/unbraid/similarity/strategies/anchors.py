@@ -42,7 +42,7 @@ _ANCHORS = 80
 _FEWEST, _MOST = 24, 160
 # Grams are as long as they can be while this share survives evenly random edits at the cutoff.
 _SURVIVAL = 0.24
-_SHORTEST_GRAM, _LONGEST_GRAM = 6, 32
+_SHORTEST_GRAM, LONGEST_GRAM = 6, 32
 # A query skips its commonest anchors, up to this share of them, where they have many postings.
 _SKIPPED_SHARE, _MANY_POSTINGS = 0.25, 64
 # Two shared anchors must lie this share of the length apart, so one shared phrase is not enough.
@@ -51,7 +51,7 @@ _POSTINGS_PER_BUCKET = 2
 _ROWS_PER_TASK = 512
 
 
-class _Postings(NamedTuple):
+class AnchorPostings(NamedTuple):
     directory: Ints
     entries: Codes  # Rows of key, member and offset; members ascend within a bucket.
     members: Codes
@@ -66,7 +66,7 @@ class Anchors(Filter):
 
     gram_size: int
     salt: int
-    postings: _Postings
+    postings: AnchorPostings
 
     @staticmethod
     def gram_size_for(shelf: Shelf, cutoff: Cutoff) -> int | None:
@@ -74,8 +74,8 @@ class Anchors(Filter):
         rate = cutoff.most_edits(shelf.shortest) / max(shelf.shortest, 1)
         if shelf.shortest <= _MOST or rate >= 1:
             return None
-        size = math.log(_SURVIVAL) / math.log(1 - rate) if rate else _LONGEST_GRAM
-        return min(int(size), _LONGEST_GRAM) if size >= _SHORTEST_GRAM else None
+        size = math.log(_SURVIVAL) / math.log(1 - rate) if rate else LONGEST_GRAM
+        return min(int(size), LONGEST_GRAM) if size >= _SHORTEST_GRAM else None
 
     @classmethod
     def build(cls, shelf: Shelf, gram_size: int, seed: int, workers: int | None = 1) -> Anchors:
@@ -86,7 +86,7 @@ class Anchors(Filter):
 
         parts = list(ordered_map(pick, chunks(len(shelf), _ROWS_PER_TASK), workers))
         counts = np.concatenate([part_counts for _, part_counts in parts])
-        postings = _Postings(
+        postings = AnchorPostings(
             np.zeros(counts.sum() // _POSTINGS_PER_BUCKET + 2, np.int64),
             np.empty((counts.sum(), 3), np.int32),
             shelf.members,
@@ -106,7 +106,7 @@ class Anchors(Filter):
         floors, lengths = self.shelf.members.searchsorted(batch.floors), queries.lengths[batch.rows]
         reach = cutoff.budget(np.maximum(lengths, self.shelf.longest))
         table = np.stack([batch.rows, floors, lengths, reach, ends - counts, ends], axis=1)
-        pairs = np.empty((2, PAIRS_AT_ONCE + len(self.shelf)), np.int32)
+        pairs = np.empty((2, PAIRS_AT_ONCE + 2 * len(self.shelf)), np.int32)
         met, sizes = np.zeros((len(self.shelf), 2), np.int32), np.empty(_MOST, np.int64)
         done = 0
         while done < len(table):
@@ -160,12 +160,12 @@ def _pick(
 
 
 @inlined
-def _bucket(postings: _Postings, key: int) -> int:
+def _bucket(postings: AnchorPostings, key: int) -> int:
     return slot_of(signed(key) << 25, len(postings.directory) - 1)
 
 
 @kernel
-def _post(anchors: Codes, counts: Ints, first: int, postings: _Postings, place: bool) -> None:
+def _post(anchors: Codes, counts: Ints, first: int, postings: AnchorPostings, place: bool) -> None:
     """A counting sort, backward, of the anchors of the members from number `first` on."""
     directory, entries = postings.directory, postings.entries
     index = anchors.shape[1]
@@ -195,7 +195,7 @@ def _largest_bucket_to_read(sizes: Ints, count: int) -> int:
 
 
 @inlined
-def _fits(postings: _Postings, item: int, length: int, shift: int, cutoff: Cutoff) -> bool:
+def _fits(postings: AnchorPostings, item: int, length: int, shift: int, cutoff: Cutoff) -> bool:
     """Whether the budget allows an alignment in which the item is `shift` ahead at some point."""
     item_length = postings.offsets[item + 1] - postings.offsets[item]
     needed = abs(shift) + abs(item_length - length - shift)
@@ -207,7 +207,7 @@ def _probe(
     queries: Ints,
     anchors: Codes,
     done: int,
-    postings: _Postings,
+    postings: AnchorPostings,
     cutoff: Cutoff,
     met: Codes,
     sizes: Ints,
@@ -234,6 +234,7 @@ def _probe(
         for anchor in range(first, end):
             bucket = _bucket(postings, anchors[0, anchor])
             sizes[anchor - first] = directory[bucket + 1] - directory[bucket]
+            prefetch(entries, 3 * directory[bucket])
             prefetch(entries, 3 * directory[bucket + 1] - 1)
             ahead = min(anchor + _ANCHORS, anchors.shape[1] - 1)
             prefetch(directory, _bucket(postings, anchors[0, ahead]))

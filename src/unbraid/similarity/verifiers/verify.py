@@ -44,28 +44,23 @@ def verify(
     queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
 ) -> Pairs:
     """The pairs within the cutoff, in no set order. No item of `right` is above `longest`."""
-    whole = len(left) - len(left) % PAIRS
-    if not (whole and _is_wordlike(queries) and _is_wordlike(items)):
-        return _verify_any(queries, items, left, right, cutoff, longest)
-    found, others = measure_short(queries, items, left[:whole], right[:whole], cutoff)
-    left = np.concatenate([others.left, left[whole:]])
-    right = np.concatenate([others.right, right[whole:]])
-    rest = _verify_any(queries, items, left, right, cutoff, longest)
-    return Pairs.join([unfold(queries, items, found, cutoff), rest])
+    whole, found = len(left) - len(left) % PAIRS, []
+    if whole and _is_wordlike(queries) and _is_wordlike(items):
+        short, others = measure_short(queries, items, left[:whole], right[:whole], cutoff)
+        found.append(short)
+        left = np.concatenate([others.left, left[whole:]])
+        right = np.concatenate([others.right, right[whole:]])
+    if longest > _SHORT:
+        settled = _settle_singly(queries, items, left, right, cutoff)
+        found.append(settled[settled.distance >= 0])
+        left, right, _ = settled[settled.distance == _UNDECIDED].columns
+    if len(left):
+        found.append(_sweep(queries, items, left, right, cutoff, longest))
+    return unfold(queries, items, Pairs.join(found), cutoff)
 
 
 def _is_wordlike(items: Items) -> bool:
     return bool(items.offsets[-1] <= LONGEST_ON_CARD * len(items))
-
-
-def _verify_any(
-    queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
-) -> Pairs:
-    if longest <= _SHORT:
-        found = _verify_in_lanes(queries, items, left, right, cutoff, longest)
-    else:
-        found = _verify_long(queries, items, left, right, cutoff, longest)
-    return unfold(queries, items, found, cutoff)
 
 
 def unfold(queries: Items, items: Items, found: Pairs, cutoff: Cutoff) -> Pairs:
@@ -73,8 +68,7 @@ def unfold(queries: Items, items: Items, found: Pairs, cutoff: Cutoff) -> Pairs:
     if queries.wide is None and items.wide is None:
         return found
     wide = queries.codes.view(np.uint8), items.codes.view(np.uint8)
-    arrays = found.left, found.right, found.distance
-    _remeasure(queries.packed, items.packed, *wide, *arrays, cutoff, _diagonal_scratch())
+    _remeasure(queries.packed, items.packed, *wide, *found.columns, cutoff, _diagonal_scratch())
     for pair in np.flatnonzero(found.distance == _UNDECIDED):
         found.distance[pair] = _measure_alone(
             queries[found.left[pair]], items[found.right[pair]], cutoff
@@ -82,7 +76,7 @@ def unfold(queries: Items, items: Items, found: Pairs, cutoff: Cutoff) -> Pairs:
     return found[found.distance >= 0]
 
 
-def _verify_in_lanes(
+def _sweep(
     queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
 ) -> Pairs:
     found = np.empty((3, len(left) + LANES), np.int32)
@@ -94,27 +88,27 @@ def _verify_in_lanes(
     return Pairs(*found[:, :count].copy())
 
 
-def _verify_long(
-    queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff, longest: int
+def _settle_singly(
+    queries: Items, items: Items, left: Codes, right: Codes, cutoff: Cutoff
 ) -> Pairs:
+    """Measure the long pairs that would not suit a sweep, and put like work side by side."""
     pairs = Pairs(left, right, np.empty(len(left), np.int32))
     work = np.empty(len(left), np.int64)
-    scratch = _diagonal_scratch()
-    _try_diagonals(queries.packed, items.packed, left, right, pairs.distance, work, cutoff, scratch)
-    undecided = np.flatnonzero(pairs.distance == _UNDECIDED)
-    if len(undecided) and work[undecided].max() > 2 * work[undecided].min():
-        undecided = undecided[np.argsort(-work[undecided])]
-    alone = 0
-    while alone < len(undecided) and _is_lonely(work[undecided[alone : alone + LANES]]):
-        pair = undecided[alone]
-        first, second = _bytes_of(queries, left[pair]), _bytes_of(items, right[pair])
+    _try_diagonals(queries.packed, items.packed, *pairs.columns, work, cutoff, _diagonal_scratch())
+    work[pairs.distance != _UNDECIDED] = 0
+    if work.any() and work.max() > 2 * work[work > 0].min():
+        order = np.argsort(-work)
+    else:
+        order = np.argsort(work == 0, kind="stable")
+    pairs, work = pairs[order], work[order]
+    for pair in range(len(pairs)):
+        if not _is_lonely(work[pair : pair + LANES]):
+            break
+        first, second = _bytes_of(queries, pairs.left[pair]), _bytes_of(items, pairs.right[pair])
         limit = cutoff.budget(max(len(first), len(second)))
         distance = long_distance(first, second, limit)
         pairs.distance[pair] = distance if distance <= limit else _TOO_FAR
-        alone += 1
-    rest = undecided[alone:]
-    swept = _verify_in_lanes(queries, items, left[rest], right[rest], cutoff, longest)
-    return Pairs.join([pairs[pairs.distance >= 0], swept])
+    return pairs
 
 
 def _bytes_of(items: Items, item: int) -> Bytes:
