@@ -123,7 +123,9 @@ KINDS = {
     "index-words": _index(
         max_edits=2, ignore_case=True, records=pl.DataFrame({"id": range(len(WORDS))})
     ),
-    "index-many": _index([f"{word}{n}" for n in range(300) for word in WORDS[:2]], max_edits=2),
+    "index-many": _index(
+        [f"{word}{n}" for n in range(300) for word in WORDS[:2]], max_edits=2, method="partition"
+    ),
     "index-tokens": _index(_TOKENS, [["git", "add"]], min_similarity=0.5),
     "index-approximate": _index(_READS, _READS[:1], max_edits=9, approximate=True),
     "profiles": _profiles(),
