@@ -1,5 +1,6 @@
 import itertools
 import threading
+import time
 
 import pytest
 
@@ -30,6 +31,26 @@ def test_an_endless_stream_is_read_only_a_little_ahead(workers):
 def test_a_workers_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(ordered_map(lambda task: 1 / task, [1, 0, 2], 2))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_error_cuts_short_the_tasks_that_are_running(workers):
+    has_started, steps = threading.Event(), []
+
+    def step(number):
+        has_started.set()
+        steps.append(number)
+        time.sleep(0.001)
+
+    def work(task):
+        if task == "fails":
+            assert has_started.wait(10)
+            raise ZeroDivisionError
+        return list(ordered_map(step, range(20_000), workers))
+
+    with pytest.raises(ZeroDivisionError):
+        list(ordered_map(work, ["fails", "long"], 2))
+    assert len(steps) < 20_000
 
 
 def test_worker_counts_and_chunks():

@@ -60,3 +60,12 @@ def test_margins_hold_the_neighboring_events(size, after):
         assert events.codes[own].tolist() == codes[start : start + size].tolist()
         wanted = codes[max(start - 5, 0) : start + size + after]
         assert events.codes[: len(wanted)].tolist() == wanted.tolist()
+
+
+def test_newest_first_keeps_its_gaps():
+    times = np.cumsum(10 ** np.random.default_rng(0).integers(1, 8, 500))
+    backward = Events(np.zeros(500, np.int32), times[::-1].copy())
+    gaps = np.diff(steady_clock(backward.times, NO_JOINTS, seed=0))
+    assert gaps == pytest.approx(np.diff(times)[::-1] / 1e6, abs=1e-5)
+    forward = pause_classes(Events(backward.codes, times))
+    assert pause_classes(backward)[1:].tolist() == forward[:0:-1].tolist()

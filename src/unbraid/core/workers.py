@@ -1,15 +1,20 @@
 """Threads for kernels. Results come back in order, so they never depend on the thread count."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 from unbraid.core.errors import UsageError
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+# Within a task: for each `ordered_map` around it, whether its results are no longer wanted.
+_ABANDONED: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 
 
 def worker_count(workers: int | None) -> int:
@@ -28,22 +33,34 @@ def _all_cores() -> int:
 def ordered_map(
     work: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int | None = None
 ) -> Iterator[Outcome]:
-    """Like `map`, on threads. It reads only a few tasks ahead, so `tasks` may be a long stream."""
-    threads = worker_count(workers)
+    """Like `map`, on threads. It reads only a few tasks ahead, so `tasks` may be a long stream.
+
+    After Ctrl-C or an error, a running task is cut short at the next step of any such map in it.
+    """
+    threads, tasks = worker_count(workers), _while_wanted(tasks)
     if threads == 1:
         yield from map(work, tasks)
         return
     running: deque[Future[Outcome]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    pool, abandoned, context = ThreadPoolExecutor(threads), threading.Event(), copy_context()
+    context.run(_ABANDONED.set, (*_ABANDONED.get(), abandoned))
     try:
         for task in tasks:
-            running.append(pool.submit(work, task))
+            running.append(pool.submit(context.copy().run, work, task))
             if len(running) > threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _while_wanted(tasks: Iterable[Task]) -> Iterator[Task]:
+    for task in tasks:
+        if any(map(threading.Event.is_set, _ABANDONED.get())):
+            raise CancelledError
+        yield task
 
 
 def chunks(length: int, size: int) -> Iterator[slice]:

@@ -33,6 +33,9 @@ class Mixture:
             `b`, both counted along `sorted(alphabets[s])`. Each higher order adds an axis in front.
         switch: `switch[s, t]` is the chance that an event of source `s` is followed by one of `t`.
         rates: Each source's long-run share of the events.
+
+    >>> mixture(100, sources=3, symbols=4).transitions.shape
+    (3, 4, 4)
     """
 
     symbols: Codes

@@ -21,6 +21,9 @@ class CaseScores:
         link_recall: The share of the true links that were found.
         exact_cases: The share of true cases found with all their events and no other, or None if
             no case starts among the scored events.
+
+    >>> case_scores("abab", "xyxy")
+    CaseScores(link_f1=1.0, link_precision=1.0, link_recall=1.0, exact_cases=1.0)
     """
 
     link_f1: float

@@ -19,7 +19,8 @@ def pause_classes(events: Events) -> Codes:
     """The power of ten of the pause before each event, from 1; or 0 where it is unknown."""
     classes = np.zeros(len(events), np.int32)
     if events.times is not None:
-        classes[1:] = 1 + np.searchsorted(_PAUSE_EDGES, np.diff(events.times), side="right")
+        pauses = np.diff(_rising(events.times))
+        classes[1:] = 1 + np.searchsorted(_PAUSE_EDGES, pauses, side="right")
     return classes
 
 
@@ -30,6 +31,7 @@ def steady_clock(times: Ints, joints: Ints, seed: int) -> Floats | None:
     that rounding looks like neither coupling nor rhythm. `joints` are the positions at which
     one window of a sample follows another; the time between those is cut out.
     """
+    times = _rising(times)
     recent = np.concatenate([np.full(_MEMORY - 1, times[0]), times])
     latest = sliding_window_view(recent, _MEMORY).max(axis=1)
     steps = np.maximum(np.diff(latest, prepend=latest[0]), 0)
@@ -42,3 +44,9 @@ def steady_clock(times: Ints, joints: Ints, seed: int) -> Floats | None:
     room = np.where(times < latest, following - ticks, tick)
     seconds = np.sort(ticks + room * np.random.default_rng(seed).random(len(times))) / 1e6
     return seconds + np.arange(len(times)) * np.spacing(seconds[-1]) * 4  # type: ignore[no-any-return]
+
+
+def _rising(times: Ints) -> Ints:
+    """An export with the newest event first has the same gaps, so its times are mirrored."""
+    steps = np.diff(times)
+    return -times if np.count_nonzero(steps < 0) > 2 * np.count_nonzero(steps > 0) else times

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from unbraid.core.arrays import Codes, Floats, Ints
-from unbraid.core.kernels import kernel
+from unbraid.core.arrays import Bools, Codes, Floats, Ints
+from unbraid.core.kernels import kernel, unsigned
 from unbraid.separation.groups import Group, labels_of
 from unbraid.separation.sample import Sample
 
@@ -92,41 +92,62 @@ def affinities(sample: Sample, groups: list[Group]) -> Floats:
     labels = labels_of(sample, groups)
     inner = sample if labels.min() >= 0 else Sample.of(sample.codes[labels[sample.codes] >= 0])
     symbols = np.flatnonzero(labels >= 0)
-    owners = labels[symbols][inner.codes]
     scores = np.zeros((len(groups), len(symbols)))
+    passed, members = np.empty(len(inner), np.int32), np.empty(len(inner) + 1, np.int32)
     for index, row in enumerate(scores):
-        inside = owners == index
-        members = Sample.of(inner.codes[inside])
-        passed = np.cumsum(inside, dtype=np.int32)[inner.occurrences]
-        before = passed - 1 - np.repeat(labels[symbols] == index, inner.counts)
-        shares = members.counts / len(members)
-        for nearest in (before, passed):
-            _add_dependence(nearest, members.codes, inner.offsets, shares, 0 * shares, row)
+        inside = labels[symbols] == index
+        events = _trace_group(inner.codes, inside, passed, members)
+        nearest, rarity = passed.take(inner.occurrences), events / inner.counts
+        for behind in (inside + 1, np.zeros(len(inside), np.int64)):
+            _add_dependence(
+                nearest, behind, members[:events], inner.offsets, rarity, 0 * rarity, row
+            )
+        freedom = np.count_nonzero(inside) - 1
+        row *= 1 / math.sqrt(2 * freedom) if freedom else 0.0
     table = np.zeros((len(labels), len(groups)))
-    table[symbols] = scores.T / math.sqrt(2)
+    table[symbols] = scores.T
     return table
 
 
 @kernel
+def _trace_group(codes: Codes, inside: Bools, passed: Codes, members: Codes) -> int:
+    """Copy a group's events to `members`, and note how many have `passed` at each position."""
+    events = 0
+    for position in range(len(codes)):
+        members[unsigned(events)] = codes[position]
+        events += inside[unsigned(codes[position])]
+        passed[position] = events
+    return events
+
+
+@kernel
 def _add_dependence(
-    nearest: Codes, members: Codes, offsets: Ints, shares: Floats, tally: Floats, scores: Floats
+    nearest: Codes,
+    behind: Ints,
+    members: Codes,
+    offsets: Ints,
+    rarity: Floats,
+    tally: Floats,
+    scores: Floats,
 ) -> None:
     """Pearson's statistic less its diagonal, which leaves it unbiased however sparse the counts.
 
-    `nearest` gives, symbol by symbol, each occurrence's neighbor as an index into `members`.
+    Symbol by symbol, an occurrence's neighbor is `members[nearest[occurrence] - behind[symbol]]`.
     Occurrences that have the same neighbor count once, or bursts would pass for dependence.
     """
     for symbol in range(len(scores)):
         own = nearest[offsets[symbol] : offsets[symbol + 1]]
         coincidences, count, last = 0.0, 0, -1
-        for index in own:
+        for ahead in own:
+            index = ahead - behind[symbol]
             if last < index < len(members):
-                neighbor = np.uint32(members[np.uint32(index)])
-                coincidences += tally[neighbor] / shares[neighbor]
-                tally[neighbor] += 1
+                neighbor = unsigned(members[unsigned(index)])
+                coincidences += tally[neighbor]
+                tally[neighbor] += rarity[neighbor]
                 count, last = count + 1, index
-        for index in own:
-            tally[np.uint32(members[max(min(int(index), len(members) - 1), 0)])] = 0
+        for ahead in own:
+            index = max(min(ahead - behind[symbol], len(members) - 1), 0)
+            tally[unsigned(members[unsigned(index)])] = 0
         pairs = count * (count - 1) / 2
-        if pairs and len(shares) > 1:
-            scores[symbol] += (coincidences - pairs) / math.sqrt(pairs * (len(shares) - 1))
+        if pairs:
+            scores[symbol] += (coincidences - pairs) / math.sqrt(pairs)

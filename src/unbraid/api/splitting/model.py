@@ -34,6 +34,13 @@ class SplitModel:
     """The sources that `split` found. Source 0 is the largest.
 
     For a log, a symbol is the text of a template.
+
+    >>> import unbraid as ub
+    >>> model = ub.split(ub.datasets.mixture(2000, symbols=5, seed=1).symbols).model
+    >>> model.source_count, model.transitions(0).shape
+    (2, (5, 5))
+    >>> model.apply([model.alphabet(1)[0], "new"]).labels.tolist()
+    [1, -1]
     """
 
     engine: SourceModel
@@ -41,6 +48,7 @@ class SplitModel:
 
     @property
     def source_count(self) -> int:
+        """Sources are numbered from 0 up to this."""
         return self.engine.source_count
 
     @property

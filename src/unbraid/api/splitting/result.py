@@ -39,6 +39,11 @@ class SplitResult:
 
     Attributes:
         model: Save it, apply it to new data, or look into each source.
+
+    >>> import unbraid as ub
+    >>> result = ub.split(ub.datasets.mixture(2000, symbols=5, seed=1).symbols)
+    >>> result.to_frame().columns
+    ['event', 'source', 'workflow', 'confidence']
     """
 
     def __init__(
