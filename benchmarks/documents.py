@@ -19,8 +19,14 @@ def sentences_of(data):
     return sorted({part for part in parts if 40 <= len(part) <= 400})
 
 
-def write_corpus(path, sentences, count):
-    """Documents of about 2,000 characters. Returns the pairs of an original and its copy.
+def phrases_of(sentences):
+    """Every three words in a row, as often as they occur."""
+    words = " ".join(sentences).split()
+    return [" ".join(words[start : start + 3]) for start in range(0, len(words) - 2, 3)]
+
+
+def write_corpus(path, sentences, count, length):
+    """Documents of at least `length` characters. Returns the pairs of an original and its copy.
 
     A tenth are copies, in which up to a tenth of the characters are edited at random places.
     """
@@ -32,7 +38,7 @@ def write_corpus(path, sentences, count):
     copies = set(planted[:, 1].tolist())
 
     def document(row):
-        chosen = picks[row, : np.searchsorted(sizes[picks[row]].cumsum(), 1930) + 1]
+        chosen = picks[row, : np.searchsorted(sizes[picks[row]].cumsum(), length) + 1]
         text = " ".join([sentences[pick] for pick in chosen.tolist()])
         if row in copies:
             return edited(random, LETTERS, text, random.integers(len(text) // 10 + 1))

@@ -21,14 +21,18 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 import unbraid as ub
-from benchmarks.documents import sentences_of, texts_of, write_corpus
+from benchmarks.documents import phrases_of, sentences_of, texts_of, write_corpus
 from benchmarks.running import UNBRAID, measure, print_table
 
 SETS = ("reuters", "llvm-docs")
 
 
-def minhash_pairs(batches, threads, checks=True):
-    """At 0.9: rensa names candidates by words, in 128 hashes and 32 bands, and RapidFuzz checks."""
+def minhash_pairs(batches, threads, patience=np.inf):
+    """At 0.9: rensa names candidates by words, in 128 hashes and 32 bands, and RapidFuzz checks.
+
+    Returns the pairs, and the share of the documents looked up within `patience` seconds.
+    """
+    deadline = time.monotonic() + patience
     os.environ["RAYON_NUM_THREADS"] = str(threads)
     from rensa import RMinHash, RMinHashLSH
 
@@ -40,18 +44,21 @@ def minhash_pairs(batches, threads, checks=True):
     buckets.insert_many(sketches)
     options = {"scorer": Levenshtein.normalized_similarity, "score_cutoff": 0.9 - 1e-9}
     found = []
-    for start in range(0, len(texts) if checks else 0, 2000):
-        near = enumerate(buckets.query_all(sketches[start : start + 2000]), start)
+    for start in range(0, len(texts), 500):
+        if time.monotonic() > deadline:
+            return found, start / len(texts)
+        near = enumerate(buckets.query_all(sketches[start : start + 500]), start)
         pairs = [(left, right) for left, rights in near for right in rights if left < right]
         sides = ([texts[pair[side]] for pair in pairs] for side in (0, 1))
         scores = process.cpdist(*sides, **options, workers=threads)
         found += [pair for pair, score in zip(pairs, scores, strict=True) if score]
-    return found
+    return found, 1
 
 
-def run_peer(path, threads, checks):
+def run_peer(path, threads, patience):
     batches = pl.scan_ndjson(path).select("text").collect_batches(chunk_size=20_000, lazy=True)
-    print(json.dumps(minhash_pairs((rows["text"].to_list() for rows in batches), threads, checks)))
+    texts = (rows["text"].to_list() for rows in batches)
+    print(json.dumps(minhash_pairs(texts, threads, patience)))
 
 
 def accuracy(options):
@@ -88,35 +95,46 @@ def speed(options):
         yield name, *(f"{seconds:.2f} s" for seconds in best), f"{best[0] / best[1]:.1f}x"
 
 
-COSTS = "Documents", "Tool", "Time", "CPU", "Memory", "Recall", "False pairs"
+COSTS = "Input", "Tool", "Time", "CPU", "Memory", "Recall", "False pairs"
 
 
-def corpus(options, count):
-    path = options.folder / f"{count}.jsonl"
+def corpus(options, count, kind="documents"):
+    path = options.folder / f"{count}.{kind}.jsonl"
     if not path.exists():
-        np.save(path.with_suffix(".npy"), write_corpus(path, sentences_of(options.data), count))
+        parts = sentences_of(options.data)
+        parts, length = (parts, 1930) if kind == "documents" else (phrases_of(parts), 90)
+        np.save(path.with_suffix(".npy"), write_corpus(path, parts, count, length))
     return path
 
 
-def judged(path, tool, cost, pairs):
+def judged(path, tool, cost, pairs, cutoff=0.9):
     """Recall is of the planted pairs. Any other pair is measured here."""
     planted = set(map(tuple, np.load(path.with_suffix(".npy")).tolist()))
     found, false = set(map(tuple, pairs)), 0
     if others := found - planted:
         rows = pl.scan_ndjson(path).filter(pl.col("id").is_in(np.ravel(list(others)).tolist()))
         texts = dict(rows.collect().rows())
-        false = sum(Levenshtein.normalized_similarity(texts[a], texts[b]) < 0.9 for a, b in others)
+        scores = (Levenshtein.normalized_similarity(texts[a], texts[b]) for a, b in others)
+        false = sum(score < cutoff - 1e-9 for score in scores)
     times = f"{cost.seconds:.1f} s", f"{cost.cpu:.1f} s", f"{cost.megabytes:,.0f} MB"
-    return f"{int(path.stem):,}", tool, *times, f"{len(found & planted) / len(planted):.4f}", false
+    count, kind = path.stem.split(".")
+    return (
+        f"{int(count):,} {kind}",
+        tool,
+        *times,
+        f"{len(found & planted) / len(planted):.4f}",
+        false,
+    )
 
 
-def dedup(options, path, *flags):
+def dedup(options, path, *flags, cutoff=0.9):
+    flags += () if cutoff == 0.9 else ("--min-similarity", str(cutoff))
     output = options.folder / "groups.parquet"
     common = ["--groups-only", "-o", output, "--workers", options.threads]
     cost = measure([*UNBRAID, "dedup", *map(str, [path, *flags, *common])])
     dropped = pl.read_parquet(output).with_row_index().filter(keep=False)
     tool = re.sub(r" tcp:\S+", "", " ".join(["`dedup", *flags])) + "`"
-    return judged(path, tool, cost, dropped.select("group", "index").rows())
+    return judged(path, tool, cost, dropped.select("group", "index").rows(), cutoff)
 
 
 def scale(options):
@@ -127,16 +145,25 @@ def scale(options):
 
 
 def peer(options):
-    """Its candidates grow with the square of the count, so at full size it only indexes."""
+    """Its candidates grow with the square of the count, so it is stopped after `--patience`."""
     yield COSTS
-    for count, checks in ((options.count // 10, True), (options.count, False)):
+    for count in (options.count // 10, options.count):
         path = corpus(options, count)
-        call = f"run_peer({str(path)!r}, {options.threads}, {checks})"
+        call = f"run_peer({str(path)!r}, {options.threads}, {options.patience})"
         cost = measure(
             [sys.executable, "-c", f"from benchmarks.duplicates import run_peer; {call}"]
         )
-        tool = "rensa + check" if checks else "rensa's index alone"
-        yield judged(path, tool, cost, json.loads(cost.output))
+        pairs, done = json.loads(cost.output)
+        tool = "rensa + check" + f", stopped after {done:.1%} of the documents" * (done < 1)
+        yield judged(path, tool, cost, pairs)
+
+
+def others(options):
+    """Short texts, and a cutoff at which the exact filters pass most pairs."""
+    yield COSTS
+    for flags in ([], ["--approximate"]):
+        yield dedup(options, corpus(options, 2 * options.count, "posts"), *flags)
+    yield dedup(options, corpus(options, options.count // 10), "--approximate", cutoff=0.8)
 
 
 def exact(options):
@@ -158,12 +185,13 @@ def cluster(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (accuracy, speed, scale, peer, exact, cluster)}
+    parts = {part.__name__: part for part in (accuracy, speed, scale, peer, exact, others, cluster)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--count", type=int, default=800_000, help="documents in the large corpus")
+    parser.add_argument("--patience", type=float, default=90, help="seconds that the peer gets")
     parser.add_argument("--folder", type=Path, help="keep the corpus here, for the next run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -9,7 +9,6 @@ from rapidfuzz.distance import Levenshtein
 import unbraid as ub
 from tests.naive import duplicates as naive
 from tests.naive.similarity import IDEOGRAPHS, LETTERS, edited, random_text
-from unbraid.api.duplicates import job
 from unbraid.api.duplicates import reading as document_input
 from unbraid.api.duplicates import store as document_store
 from unbraid.similarity.documents import forecast, grouping, leaders, links, piles
@@ -141,6 +140,16 @@ def test_approximate_finds_random_edits_and_compares_little(monkeypatch, cutoff)
 
 
 @pytest.mark.usefixtures("tiny_shards")
+@pytest.mark.parametrize("border", [48, 160, 400])
+def test_approximate_finds_pairs_that_straddle_two_bands_of_length(monkeypatch, border):
+    monkeypatch.setattr(links, "_BOOK", 400)
+    random = Random(border)
+    texts = [random_text(random, LETTERS, random.choice((100, border - 1))) for _ in range(400)]
+    texts += [text + random_text(random, LETTERS, len(text) // 9) for text in texts]
+    assert groups(texts, approximate=True) == [*range(400)] * 2
+
+
+@pytest.mark.usefixtures("tiny_shards")
 def test_edits_that_defeat_the_approximation_are_reported():
     random = Random(7)
     texts = [random_text(random, "ACGT", 994) for _ in range(1500)]
@@ -151,17 +160,29 @@ def test_edits_that_defeat_the_approximation_are_reported():
 
 def test_the_slides_hash_drops_nothing_wrongly():
     texts = naive.chains(Random(8), 200, (200,))
-    table = ub.dedup(texts, method="slides").filter(keep=False)
+    with pytest.warns(UserWarning, match="Recall is about"):
+        table = ub.dedup(texts, method="slides").filter(keep=False)
     assert len(table)
     assert table["similarity"].min() >= 0.9
 
 
 def test_a_long_exact_run_is_announced(monkeypatch, caplog):
     monkeypatch.setattr(forecast, "_NOT_WORTH_A_TRIAL", 0)
-    monkeypatch.setattr(job, "_LONG_SECONDS", 0)
+    monkeypatch.setattr(forecast, "LONG_SECONDS", 0)
     with caplog.at_level(logging.INFO, "unbraid"):
         ub.dedup(naive.chains(Random(9), 100, (300,)))
     assert "should take about 1 second; --approximate" in caplog.text
+
+
+def test_the_forecast_knows_that_boilerplate_defeats_the_approximation(monkeypatch, caplog):
+    monkeypatch.setattr(forecast, "_NOT_WORTH_A_TRIAL", 0)
+    monkeypatch.setattr(forecast, "LONG_SECONDS", 0)
+    monkeypatch.setattr(links, "FEW_SYMBOLS", 0)
+    random = Random(10)
+    menu = random_text(random, LETTERS, 400)
+    with caplog.at_level(logging.INFO, "unbraid"):
+        ub.dedup([menu + random_text(random, LETTERS, 100) for _ in range(200)])
+    assert "--approximate would save little" in caplog.text
 
 
 def test_a_frame_keeps_its_columns_and_names_the_kept():

@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 from pathlib import Path
+from random import Random
 
 import polars as pl
 import pytest
@@ -111,15 +112,33 @@ def test_a_folder_is_compared_by_visible_text(unbraid):
 
 
 def test_a_file_that_cannot_be_read_is_kept_and_named(unbraid, monkeypatch):
-    monkeypatch.setattr(folders, "MAX_DOCUMENT_BYTES", 100)
+    monkeypatch.setattr(folders, "MAX_DOCUMENT_BYTES", 200_000)
     french = "Un café très apprécié."
-    odd = {"b.txt": french.encode("cp1252"), "c.txt": "x" * 101, "d.gz": gzip.compress(b"a")[:12]}
+    odd = {
+        "b.txt": french.encode("cp1252"),
+        "c.txt": "x" * 200_001,
+        "d.gz": gzip.compress(b"a")[:12],
+    }
     write({f"old/{name}": content for name, content in ({"a.txt": french} | odd).items()})
     said = unbraid("dedup old --unique clean --quiet").err
     assert said.startswith("3 files could not be compared: old/b.txt is not valid UTF-8; name")
     assert contents("clean") == contents("old")
     with pytest.warns(UserWarning, match="2 files could not be compared: old/c.txt is over"):
         assert ub.dedup("old", encoding="cp1252")["group"].to_list() == [0, 0, 2, 3]
+
+
+def test_damaged_pages_never_stop_a_folder(unbraid):
+    random, page = Random(0), f"<html><meta charset=utf-8><p>{STORY}é<b>x</b>".encode()
+    charsets = [b"utf-7", b"idna", b"hex", b"rot13", b"unicode_escape", b"undefined", b"utf-16"]
+    pages = [page.replace(b"utf-8", name) + b"\\ud800+2AA-\xff" for name in charsets]
+    pages += [b"<html>" + b"<div><b>" * 3000, gzip.compress(page)[:-9], b"\xff\xfe\x00\xd8a"]
+    for _ in range(200):
+        at = random.randrange(len(page))
+        pages.append(page[:at] + random.randbytes(random.randrange(4)) + page[at + 2 :])
+    write({f"site/{number}.html": content for number, content in enumerate(pages)})
+    Path("site/loop").symlink_to("loop")
+    for flags in ("", "--encoding cp1252", "--encoding utf-16"):
+        assert json.loads(unbraid(f"dedup site --json {flags}").out)["records"] == len(pages)
 
 
 def test_named_files_can_be_one_document_each(unbraid):

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from unbraid.core.workers import Outcome, Task, ordered_map
 
 
 class Runner(Protocol):
+    is_local: ClassVar[bool]  # Whether tasks run in this process, and so can call back into it.
+
     @property
     def threads(self) -> int:
         """How many there are in all."""
@@ -23,6 +25,8 @@ class Runner(Protocol):
 @dataclass(frozen=True, slots=True)
 class Threads:
     """Tasks run side by side, and divide the threads among them."""
+
+    is_local: ClassVar[bool] = True
 
     threads: int
     shares: int = 1

@@ -28,21 +28,21 @@ MAX_DOCUMENT_BYTES = 16 << 20
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _HTML_START = re.compile(r"\s*<(?:!doctype html|html[\s>])", re.IGNORECASE)
 _CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
-_HEAD_BYTES = 8192
+_HEAD_BYTES, _SMALL_FILE_BYTES = 8192, 1 << 17
 _FILES_PER_BLOCK = 32
 
 
 def files_under(folder: Path) -> list[Path]:
     """In order of their paths. Hidden names are left out, and links to folders not followed."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
     found = []
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if path.is_file())
+    with os.scandir(folder) as entries:
+        visible = [entry for entry in entries if not entry.name.startswith(".")]
+    for entry in sorted(visible, key=lambda entry: entry.name):
+        if entry.is_dir(follow_symlinks=False):
+            found += files_under(folder / entry.name)
+        elif entry.is_file(follow_symlinks=False) or Path(entry).is_file():
+            found.append(folder / entry.name)
+    return found
 
 
 def is_html_name(path: Path) -> bool:
@@ -71,11 +71,16 @@ def read_document(path: Path, encoding: str | None = None) -> str | None:
         raise wrong_encoding(str(path))
     if is_html_name(path) or _HTML_START.match(text):
         return visible_text(text).strip() or None
-    return text.replace("\r\n", "\n").removesuffix("\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
 
 
 def _contents(path: Path, encoding: str | None) -> bytearray | None:
     """None for a binary file."""
+    if not encoding and path.stat().st_size <= _SMALL_FILE_BYTES:
+        # Most files are small and plain, and take longer to open as an input than to read.
+        data = bytearray(path.read_bytes())
+        if b"\0" not in data and _decoded(data) is not None:
+            return data
     file, data = InputFile(path, encoding), bytearray()
     if b"\0" in file.head[:_HEAD_BYTES]:
         return None

@@ -33,9 +33,6 @@ Preference: TypeAlias = Literal["first", "last", "longest", "shortest"]
 
 MIN_SIMILARITY = 0.9
 
-# A forecast is worth telling from here on.
-_LONG_SECONDS = 10
-
 
 def cutoff_of(max_edits: int | None, min_similarity: float | None) -> Cutoff:
     is_unset = max_edits is None and min_similarity is None
@@ -124,8 +121,7 @@ class DedupJob:
         exact = Grouper(documents, self.cutoff, Exact(), self.within)
         if not isinstance(method, Approximate):
             grouper = replace(exact, method=method)
-            outlook = forecast(grouper, references, rows, runner) if method.is_exact else None
-            if outlook and outlook.exact >= _LONG_SECONDS:
+            if method.is_exact and (outlook := forecast(grouper, references, rows, runner)):
                 self.listener.note(str(outlook))
             found = grouper.group(references, rows, runner, self.listener.progress)
         elif bands := bands_for(exact, references + rows, self.seed):

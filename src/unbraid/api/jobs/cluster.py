@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from unbraid import __version__
 from unbraid.core.errors import UnbraidError, UsageError
@@ -84,6 +84,8 @@ def _unlogged() -> Iterator[None]:
 @dataclass(frozen=True)
 class Cluster:
     """A `Runner`. Dask runs the tasks of a lost worker again, on another."""
+
+    is_local: ClassVar[bool] = False
 
     client: Any
     threads: int

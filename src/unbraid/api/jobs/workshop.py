@@ -24,8 +24,11 @@ from unbraid.io.output_file import STANDARD, writing
 class Workshop:
     runner: Runner
     scratch: Path
-    is_cluster: bool
     inputs: Sequence[Path]
+
+    @property
+    def is_cluster(self) -> bool:
+        return not self.runner.is_local
 
     def as_typed(self, message: str) -> str:
         """Tasks open absolute paths, but a message should name an input as the user did."""
@@ -64,8 +67,8 @@ def workshop(
             raise UsageError("A cluster's workers cannot read a pipe; save it to a shared file.")
     with ExitStack() as stack:
         place = stack.enter_context(scratch_folder(scratch))
-        shop = Workshop(threads, place, cluster is not None, inputs)
-        if shop.is_cluster:
+        shop = Workshop(threads, place, inputs)
+        if cluster is not None:
             from unbraid.api.jobs.cluster import connected
 
             runner = stack.enter_context(connected(cluster))

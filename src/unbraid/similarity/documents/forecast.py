@@ -11,13 +11,16 @@ import numpy as np
 from unbraid.core.runners import Runner
 from unbraid.similarity.documents.grouping import LOAD_SYMBOLS, SHARD_SYMBOLS, Grouper, Rows
 from unbraid.similarity.documents.leaders import Finder, follow
-from unbraid.similarity.documents.links import bands_for, is_dense
+from unbraid.similarity.documents.links import bands_for
 from unbraid.similarity.documents.minhash import ORDERINGS, Scheme, link, sign
-from unbraid.similarity.documents.piles import sampled
+from unbraid.similarity.documents.piles import sample_of
 
-# Under this many documents times symbols, a run is short. Dense edits are far slower.
-_NOT_WORTH_A_TRIAL, _DENSE_SLOWDOWN = 1e11, 30
-_SAMPLED_SHARE = 1 / 8
+# A forecast is worth telling from here on.
+LONG_SECONDS = 10
+
+# So few symbols take less than that, even if every pair must be measured.
+_NOT_WORTH_A_TRIAL = 1 << 21
+_SAMPLED_SHARE, _MOST_LINKED = 1 / 16, 2048
 _TRIAL_SECONDS = 0.1
 # Reading again, grouping the piles and checking recall, as a multiple of signing and linking.
 _REST_OF_APPROXIMATE = 5
@@ -32,52 +35,61 @@ class Forecast:
 
     def __str__(self) -> str:
         exact = f"The exact search should take about {_spoken(self.exact)}"
-        if self.approximate is None or self.approximate > self.exact:
-            return f"{exact}; --approximate would be no faster here."
+        if self.approximate is None or 2 * self.approximate > self.exact:
+            return f"{exact}; --approximate would save little here."
         return f"{exact}; --approximate would take about {_spoken(self.approximate)}."
 
 
 def forecast(grouper: Grouper, references: Rows, rows: Rows, runner: Runner) -> Forecast | None:
-    """None for a run that is plainly short."""
+    """None for a run that will be short."""
     everything = references + rows
-    work = len(everything) * everything.size * (_DENSE_SLOWDOWN if is_dense(grouper.cutoff) else 1)
-    if work < _NOT_WORTH_A_TRIAL or len(everything) < 16:
+    if everything.size < _NOT_WORTH_A_TRIAL or len(everything) < 16 or not len(rows):
         return None
     shuffled = everything[np.random.default_rng(0).permutation(len(everything))]
-    leaders, rest, *_ = shuffled.cut(int(min(everything.size * _SAMPLED_SHARE, SHARD_SYMBOLS / 2)))
-    bands = bands_for(grouper, everything, 0)
-    trial = partial(_try, grouper, bands[-1].scheme if bands else None, leaders)
-    ((per_pair, per_document),) = runner.map(trial, rest.cut(LOAD_SYMBOLS)[:1])
+    leaders, *rest = shuffled.cut(int(min(everything.size * _SAMPLED_SHARE, SHARD_SYMBOLS / 2)))
+    if not rest:
+        return None
     pairs = len(rows) * (len(references) + grouper.within * len(rows) / 2)
-    if not bands:
-        return Forecast(per_pair * pairs / runner.threads, None)
+    trial = partial(_time_pairs, grouper, leaders, LONG_SECONDS * runner.threads / (pairs + 1))
+    (per_pair,) = runner.map(trial, rest[0].cut(LOAD_SYMBOLS)[:1])
+    exact = per_pair * pairs / runner.threads
+    if exact < LONG_SECONDS:
+        return None
+    if not (bands := bands_for(grouper, everything, 0)):
+        return Forecast(exact, None)
+    usual = max(bands, key=lambda band: int(band.holds(everything).sum()))
+    trial_of_links = partial(_time_links, grouper, usual.scheme)
+    ((per_document, linked),) = runner.map(trial_of_links, [leaders[:_MOST_LINKED]])
     unsigned = float(np.mean(everything.lengths < bands[0].shortest))
-    exact_pairs = pairs * unsigned**2 + sampled(grouper.cutoff) * len(rows)
-    approximate = per_document * len(everything) + per_pair * exact_pairs
-    return Forecast(per_pair * pairs / runner.threads, approximate / runner.threads)
+    checked = len(sample_of(grouper, everything, 0)) * len(rows)
+    compared = pairs * (unsigned**2 + linked) + checked
+    return Forecast(exact, (per_document * len(everything) + per_pair * compared) / runner.threads)
 
 
-def _try(
-    grouper: Grouper, scheme: Scheme | None, leaders: Rows, queries: Rows, threads: int
-) -> tuple[float, float]:
-    """One thread's seconds for a pair of the exact search, and a document of the approximate."""
+def _time_pairs(
+    grouper: Grouper, leaders: Rows, negligible: float, queries: Rows, threads: int
+) -> float:
+    """One thread's seconds for a pair. More queries give a truer figure, and a lower one."""
     items = grouper.documents.take(leaders.positions)
     finder = Finder.of(items, grouper.cutoff, grouper.method, len(leaders), threads)
-    count, seconds = 2, 0.0
-    # The first round also loads the kernels.
-    while count <= 8 or (seconds < _TRIAL_SECONDS and count < len(queries)):
-        count *= 4
-        start = time.thread_time()
-        items = grouper.documents.take(queries.positions[:count])
-        follow(finder, items)
+    follow(finder, grouper.documents.take(queries.positions[:1]))  # Loads the kernels.
+    count = 1
+    while True:
+        count, start = min(4 * count, len(queries)), time.thread_time()
+        follow(finder, grouper.documents.take(queries.positions[:count]))
         seconds = time.thread_time() - start
-    per_pair = seconds / (len(items) * len(leaders))
-    if scheme is None:
-        return per_pair, 0.0
-    link(sign(items, scheme), [0], scheme)
-    start = time.thread_time()
-    link(sign(items, scheme), range(ORDERINGS), scheme)
-    return per_pair, _REST_OF_APPROXIMATE * (time.thread_time() - start) / len(items)
+        per_pair = seconds / (count * len(leaders))
+        if count == len(queries) or seconds > _TRIAL_SECONDS or per_pair < negligible:
+            return per_pair
+
+
+def _time_links(grouper: Grouper, scheme: Scheme, rows: Rows, threads: int) -> tuple[float, float]:
+    """One thread's seconds for a document, and the share of pairs that end up in one pile."""
+    link(sign(grouper.documents.take(rows.positions[:1]), scheme), [0], scheme)
+    items, start = grouper.documents.take(rows.positions), time.thread_time()
+    sizes = np.bincount(link(sign(items, scheme), range(ORDERINGS), scheme))
+    seconds = _REST_OF_APPROXIMATE * (time.thread_time() - start) / len(items)
+    return seconds, float(sizes @ (sizes - 1)) / max(len(items) * (len(items) - 1), 1)
 
 
 def _spoken(seconds: float) -> str:

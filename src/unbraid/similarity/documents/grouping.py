@@ -7,6 +7,7 @@ who runs the tasks: they exchange only positions and distances.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -103,9 +104,11 @@ class Grouper:
             found.append(self.follow(shard, rows, runner))
             rows = rows.without(found[-1].right)
         while self.within and len(rows):
-            progress("Comparing", 1 - (rows.size / total) ** 2, 1)
             shard = rows.cut(SHARD_SYMBOLS)[0]
-            (inner,) = runner.map(self._lead, [shard])
+            done, share = 1 - (rows.size / total) ** 2, (shard.size / total) ** 2
+            progress("Comparing", done, 1)
+            watch = partial(_tell, progress if runner.is_local else silent, done, share)
+            (inner,) = runner.map(partial(self._lead, watch), [shard])
             later = rows[len(shard) :]
             found += [inner, self.follow(shard.without(inner.right), later, runner)]
             rows = later.without(found[-1].right)
@@ -116,8 +119,9 @@ class Grouper:
         shares = rows.cut(max(rows.size // runner.shares + 1, LOAD_SYMBOLS))
         return Pairs.join(runner.map(partial(self._follow, leaders), shares))
 
-    def _lead(self, shard: Rows, threads: int) -> Pairs:
-        found = lead(self.documents.take(shard.positions), self.cutoff, self.method, threads)
+    def _lead(self, watch: Callable[[float], None], shard: Rows, threads: int) -> Pairs:
+        items = self.documents.take(shard.positions)
+        found = lead(items, self.cutoff, self.method, threads, watch)
         return _placed(found, shard, shard)
 
     def _follow(self, leaders: Rows, rows: Rows, threads: int) -> Pairs:
@@ -128,6 +132,10 @@ class Grouper:
             return _placed(follow(finder, self.documents.take(load.positions)), leaders, load)
 
         return Pairs.join(ordered_map(work, rows.cut(LOAD_SYMBOLS), threads))
+
+
+def _tell(progress: Progress, done: float, share: float, part: float) -> None:
+    progress("Comparing", done + share * part, 1)
 
 
 def _placed(found: Pairs, leaders: Rows, rows: Rows) -> Pairs:

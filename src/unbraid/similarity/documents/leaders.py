@@ -7,7 +7,7 @@ family of near-equal items costs about one verification for each member, not for
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -138,8 +138,18 @@ def _claim(
             leader[right[pair]], distance[right[pair]] = left[pair], distances[pair]
 
 
-def lead(items: Items, cutoff: Cutoff, method: Method, workers: int = 1) -> Pairs:
-    """Each item that is not a leader (`right`), with its leader (`left`). None may be missing."""
+def lead(
+    items: Items,
+    cutoff: Cutoff,
+    method: Method,
+    workers: int = 1,
+    watch: Callable[[float], None] = lambda done: None,
+) -> Pairs:
+    """Each item that is not a leader (`right`), with its leader (`left`). None may be missing.
+
+    Args:
+        watch: Told now and then what share of the work is done.
+    """
     finder = Finder.of(items, cutoff, method, len(items), workers)
     positions = np.arange(len(items), dtype=np.int32)
     claims = _Claims.within(items, cutoff)
@@ -158,6 +168,7 @@ def lead(items: Items, cutoff: Cutoff, method: Method, workers: int = 1) -> Pair
         claims.settle_within(left, right, workers)
         waiting = waiting[size * workers :]
         waiting = waiting[claims.leader[waiting] == waiting]
+        watch(1 - (len(waiting) / len(items)) ** 2)
         if 4 * len(left) < _MOST_CANDIDATES * workers:
             size = min(2 * size, _LARGEST_BATCH)
     leader, distance = claims.leader[finder.first_copy], claims.distance[finder.first_copy]

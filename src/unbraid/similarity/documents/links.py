@@ -23,6 +23,8 @@ from unbraid.similarity.items import MAX_LENGTH
 FEW_SYMBOLS = 1 << 23
 # Under this length the exact search is nearly linear, as it is for short texts with few edits.
 _SHORTEST_SIGNED, _SPARSE_EDITS = 48, 0.06
+# From this length on, as in a small alphabet, any two texts share most of their short grams.
+_BOOK = 100_000
 # Under a similarity, edits are as dense at any length.
 _TYPICAL_LENGTH = 1000
 _SORTED_AT_ONCE = 1 << 21
@@ -61,6 +63,9 @@ def bands_for(grouper: Grouper, rows: Rows, seed: int) -> list[Band]:
     sample = grouper.documents.take(signed.positions[:: len(signed) // 16 + 1]).data
     symbols = int(np.count_nonzero(np.bincount(sample) > len(sample) // 200))
     bands = [Band(SHORTEST, MAX_LENGTH, Scheme.for_long(rate, seed, symbols))]
+    if rate <= minhash.DENSE_EDITS and (long.lengths >= _BOOK).any():
+        bands[0] = bands[0]._replace(longest=min(cutoff.longest_match(_BOOK), MAX_LENGTH))
+        bands.append(Band(_BOOK, MAX_LENGTH, Scheme.for_long(rate, seed, symbols=1)))
     if has_short and symbols >= minhash.SMALL_ALPHABET:
         longest = cutoff.longest_match(SHORTEST)
         return [Band(_SHORTEST_SIGNED, longest, Scheme.for_short(rate, seed)), *bands]

@@ -15,11 +15,10 @@ import numpy as np
 from unbraid.core.arrays import Bools, Ints, offsets_of
 from unbraid.core.progress import Progress, silent
 from unbraid.core.runners import Runner, Threads
-from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.documents.grouping import SHARD_SYMBOLS, Grouper, Rows
 from unbraid.similarity.documents.leaders import lead_among, runs
 from unbraid.similarity.documents.links import Band, is_dense, linked
-from unbraid.similarity.pairs import Pairs
+from unbraid.similarity.pairs import NO_PAIRS, Pairs
 from unbraid.similarity.recall import Recall
 
 # A task takes piles of about this size in all.
@@ -30,6 +29,7 @@ _SMALL_PILE = 1 << 20
 _LARGE_PILE = 4
 # Recall is measured on so many documents: one tile of the chunk filter, or few if each is costly.
 _SAMPLED, _SAMPLED_IF_DENSE = 1024, 64
+_SAMPLED_ONE_IN = 16
 
 
 def group_piles(
@@ -61,19 +61,22 @@ def group_piles(
     return Pairs.join(found)
 
 
-def sampled(cutoff: Cutoff) -> int:
-    return _SAMPLED_IF_DENSE if is_dense(cutoff) else _SAMPLED
+def sample_of(grouper: Grouper, rows: Rows, seed: int) -> Rows:
+    """The documents that recall is measured on: few enough to cost far less than being exact."""
+    count = _SAMPLED_IF_DENSE if is_dense(grouper.cutoff) else _SAMPLED
+    chosen = rows[np.random.default_rng(seed).permutation(len(rows))[:count]]
+    most = min(rows.size // _SAMPLED_ONE_IN + 1, SHARD_SYMBOLS // 2)
+    return chosen.cut(most)[0] if len(chosen) else chosen
 
 
 def measure_recall(
     grouper: Grouper, references: Rows, rows: Rows, found: Pairs, runner: Runner, seed: int
 ) -> Recall:
     """Search exactly for the kept documents that a sample should have caused to be dropped."""
-    everything = references + rows if grouper.within else references
-    chosen = np.random.default_rng(seed).permutation(len(everything))[: sampled(grouper.cutoff)]
-    sample = everything[chosen].cut(SHARD_SYMBOLS // 2)[0]
+    sample = sample_of(grouper, references + rows if grouper.within else references, seed)
     kept = rows.without(found.right).without(sample.positions)
-    missed = grouper.follow(sample.without(found.right), kept, runner)
+    leaders = sample.without(found.right)
+    missed = grouper.follow(leaders, kept, runner) if len(leaders) else NO_PAIRS
     # Two kept documents that are near are one miss, which either of them can reveal.
     mutual = int(np.isin(missed.left, rows.positions).sum())
     hits = int(np.isin(found.left, sample.positions).sum())
