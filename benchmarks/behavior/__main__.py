@@ -8,11 +8,13 @@ import argparse
 from pathlib import Path
 
 from benchmarks.behavior import adaptation, command, detection, markov, slides
+from benchmarks.running import print_table
 
 PARTS = {
     "detection": detection.detection,
     "dirty": detection.dirty_training,
     "calibration": detection.calibration,
+    "adfa": detection.limits,
     "adaptation": adaptation.adaptation,
     "replay": slides.replay,
     "slides": slides.methods,
@@ -27,7 +29,4 @@ parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
 arguments = parser.parse_args()
 for part in arguments.parts or PARTS:
     print(f"\n## {part}\n")
-    for number, row in enumerate(PARTS[part](arguments.folder)):
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-        if number == 0:
-            print("|---" * len(row) + "|")
+    print_table(PARTS[part](arguments.folder))

@@ -1,22 +1,12 @@
 """Whole commands, warm, with start-up, reading and writing; and how they grow."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks.behavior.data import labeled
-
-# A child inherits its parent's peak memory, so a small process starts the one that is measured.
-_LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
-"""
+from benchmarks.running import UNBRAID, measure
 
 
 def command(folder):
@@ -31,24 +21,32 @@ def command(folder):
         "the same, 4x the sessions": (larger, _repeated(adfa.test, 4), ()),
         "SEA": (sea.train, sea.test, ()),
         "SEA --adapt": (sea.train, sea.test, ("--adapt",)),
+        "SEA as 1,000 users": (_many_users(sea.test, 20), _many_users(sea.train, 20), ()),
         "HDFS": (hdfs.train, hdfs.test, ()),
+        "HDFS, 500,000 sessions": (hdfs.train, _copies(hdfs.train, 103), ()),
     }
-    yield "Data", "Events learned", "learn", "Events scored", "score", "score: CPU", "score: memory"
+    yield "Data", "Events learned", "learn", "Events scored", "score", "Memory", "With no model"
     with tempfile.TemporaryDirectory() as scratch:
         train, test, model, out = (Path(scratch, name) for name in ("a.csv", "b.csv", "m", "o.csv"))
-        for name, (known, new, flags) in jobs.items():
+        for number, (name, (known, new, flags)) in enumerate(jobs.items()):
             known.write_csv(train)
             new.write_csv(test)
-            learning, _, _ = _best("learn", train, "-o", model)
-            wall, cpu, memory = _best("score", test, "--model", model, "-o", out, *flags)
+            for _ in range(1 if number else 2):  # The very first run may compile.
+                learning = _cost("learn", train, "-o", model)
+                scoring = _cost("score", test, "--model", model, "-o", out, *flags)
+                alone = "" if flags else f"{_cost('score', test, '-o', out).seconds:.1f} s"
             yield (
-                name, f"{len(known):,}", f"{learning:.1f} s", f"{len(new):,}",
-                f"{wall:.1f} s", f"{cpu:.1f} s", f"{memory:.0f} MB",
+                name, f"{len(known):,}", f"{learning.seconds:.1f} s", f"{len(new):,}",
+                f"{scoring.seconds:.1f} s", f"{scoring.megabytes:.0f} MB", alone,
             )  # fmt: skip
 
 
 def _renamed(events, number):
     return events.with_columns(pl.col("session") + f".{number}")
+
+
+def _copies(events, times):
+    return pl.concat(_renamed(events, at) for at in range(times))
 
 
 def _repeated(events, times):
@@ -57,8 +55,9 @@ def _repeated(events, times):
     return pl.concat(_renamed(copy, at) for at, copy in enumerate(copies))
 
 
-def _best(*arguments):
-    """Seconds, CPU seconds and megabytes, in the quicker of two runs."""
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "unbraid", *arguments, "-q"]
-    runs = (subprocess.run(command, capture_output=True, check=True).stdout for _ in range(2))
-    return min(tuple(map(float, run.split())) for run in runs)
+def _many_users(events, times):
+    return events.with_columns(pl.format("{}.{}", "user", pl.col("session").rle_id() % times))
+
+
+def _cost(*arguments):
+    return measure([*UNBRAID, *arguments, "-q"])

@@ -9,6 +9,7 @@ from benchmarks.behavior.data import (
     ROC_COLUMNS,
     auc,
     f1,
+    hits,
     labeled,
     roc,
     shuffled,
@@ -84,15 +85,35 @@ def calibration(folder):
     sets = {}
     for name in ("sea", "hdfs", "adfa"):
         data = labeled(folder, name)
-        sets[name] = pl.concat([data.train, data.test_sessions(np.flatnonzero(~data.truth))]), False
+        sets[name] = pl.concat([data.train, data.test_sessions(np.flatnonzero(~data.truth))])
     for name in ("receipt", "helpdesk", "bpic2012"):
         cases = pl.read_csv(folder / "cases" / f"{name}.csv.gz", infer_schema=False)
-        sets[name] = cases.select("event", session="truth"), False
-    sets["bpic2012 --clean"] = sets["bpic2012"][0], True
-    for name, (events, clean) in sets.items():
+        sets[name] = cases.select("event", session="truth")
+    for name, events in sets.items():
         p_values = []
         for seed in range(10):
             is_training = pl.col("session").hash(seed + 100) % 2 == 0
-            profiles = ub.Profiles.learn(events.filter(is_training), clean=clean)
+            profiles = ub.Profiles.learn(events.filter(is_training))
             p_values.append(profiles.score(events.filter(~is_training))["p_value"])
         yield name, *(f"{(pl.concat(p_values) <= rate).mean() / rate:.2f}" for rate in rates)
+
+
+def limits(folder):
+    """Why so few of ADFA-LD's attacks raise an alarm: no threshold would do better."""
+    data = labeled(folder, "adfa")
+    more = np.flatnonzero(~data.truth)[::2]
+    rates = (0.001, 0.01, 0.05)
+    yield "Traces learned", "AUC", *(f"Hits at {rate:.1%}" for rate in rates), "With a new call"
+    for moved in (more[:0], more):
+        train = pl.concat([data.train, data.test_sessions(moved)])
+        result = ub.Profiles.learn(train).score(data.test)
+        scores, truth = (
+            np.delete(part, moved) for part in (result["score"].to_numpy(), data.truth)
+        )
+        is_new = np.delete(result["reason"].str.contains("new event").to_numpy(), moved)
+        yield (
+            f"{train['session'].n_unique():,}",
+            f"{auc(scores, truth):.3f}",
+            *(f"{hits(scores, truth, rate):.0%}" for rate in rates),
+            f"{is_new[truth].mean():.1%} of attacks, {is_new[~truth].mean():.1%} of the normal",
+        )

@@ -98,6 +98,6 @@ def test_the_expected_event_is_the_likeliest(seed):
     model, symbols = Habits(packed(lists(seed, 300, 5))).steps, np.int32([*range(5), BOUNDARY])
     contexts = np.unique(model.trie.match(packed(lists(seed + 9, 30, 5)))[0])
     expected, chances = model.likeliest(contexts)
-    for context, symbol, chance in zip(contexts, expected, chances, strict=True):
-        assert chance == pytest.approx(model.predict(context, np.int32([symbol]))[0])
-        assert chance > 0.8 * model.predict(context, symbols).max()
+    table = np.array([model.predict(context, symbols) for context in contexts])
+    assert chances == pytest.approx(table[expected[:, None] == symbols])
+    assert np.mean(chances / table.max(1)) > 0.98

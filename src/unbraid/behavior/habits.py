@@ -22,11 +22,18 @@ MOST_RUNS, _PORTION = 1 << 20, 1 << 17
 class Habits:
     """Built once from one session or more, and safe to share between threads."""
 
-    def __init__(self, sequences: Sequences) -> None:
+    def __init__(self, sequences: Sequences, steps: ContextModel | None = None) -> None:
         bags = Bags.of(sequences)
-        self.steps = _model_of(marked(sequences))
+        self.steps = (steps or _model_of(marked(sequences))).estimate()
         self.inventory = Inventory(bags)
         self._neighbors = Neighbors(bags)
+
+    def grown(self, sequences: Sequences, added: Sequences) -> Habits:
+        """`Habits(sequences)`, of which all but the `added` are known here. These are used up."""
+        steps = marked(added)
+        has_room = len(self.steps.trie) + (ORDER + 1) * len(steps.codes) < MOST_RUNS
+        is_uncut = sequences.lengths.max() + 2 <= _PORTION
+        return Habits(sequences, self.steps.learn(steps) if has_room and is_uncut else None)
 
     def measure(self, sequences: Sequences) -> Floats:
         """A row per session: mean surprise in bits, distance to the nearest, rarity, excess."""
@@ -44,7 +51,7 @@ def _model_of(steps: Sequences) -> ContextModel:
     for first in range(count):
         if len(model.trie) < MOST_RUNS:
             model.learn(taken(steps, np.arange(first, len(steps), count)) if count > 1 else steps)
-    return model.estimate()
+    return model
 
 
 def mean_surprise(bits: Floats, steps: Sequences) -> Floats:

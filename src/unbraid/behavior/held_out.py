@@ -42,6 +42,11 @@ class HeldOut(NamedTuple):
             return cls(np.empty(0, np.int64), np.empty(0, np.int32), np.empty((0, 0)))
         return cls(*map(np.concatenate, zip(*filled, strict=True)))
 
+    def among(self, kept: Bools) -> HeldOut:
+        """For the same sessions without those that are not kept."""
+        own = kept[self.rows]
+        return HeldOut(np.cumsum(kept)[self.rows[own]] - 1, self.users[own], self.measures[own])
+
 
 def folds(users: Codes, seed: int | None) -> list[Fold]:
     """Each holds out a fifth of every user's sessions.

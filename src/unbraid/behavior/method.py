@@ -39,16 +39,14 @@ class Method(ABC):
         for user, _, sequences in sessions.by_user():
             known = self.history.get(user)
             self.history[user] = sequences if known is None else joined([known, sequences])
-            self._forget(user)
+            if user in self._habits:
+                self._keep(user, self._forget(user).grown(self.history[user], sequences))
 
     def habits(self, user: int) -> Habits:
         """What every method's alarms are explained by. Built when first needed."""
-        if (habits := self._habits.get(user)) is None:
-            while self._runs > _MOST_KEPT_RUNS:
-                self._forget(next(iter(self._habits)))
-            habits = self._habits[user] = Habits(self.history[user])
-            self._runs += len(habits.steps.trie)
-        return habits
+        if user not in self._habits:
+            self._keep(user, Habits(self.history[user]))
+        return self._habits[user]
 
     @abstractmethod
     def measure(self, sessions: Sessions) -> Floats:
@@ -66,6 +64,13 @@ class Method(ABC):
         """One number per session, from its measures and its user's baseline."""
         return measures[:, 0]
 
-    def _forget(self, user: int) -> None:
-        if user in self._habits:
-            self._runs -= len(self._habits.pop(user).steps.trie)
+    def _keep(self, user: int, habits: Habits) -> None:
+        while self._runs > _MOST_KEPT_RUNS:
+            self._forget(next(iter(self._habits)))
+        self._habits[user] = habits
+        self._runs += len(habits.steps.trie)
+
+    def _forget(self, user: int) -> Habits:
+        habits = self._habits.pop(user)
+        self._runs -= len(habits.steps.trie)
+        return habits

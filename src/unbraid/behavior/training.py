@@ -73,32 +73,38 @@ class Trainer:
         self, sessions: Sessions, seed: int | None, tolerance: Tolerance | None
     ) -> tuple[Detector, Ints, Floats]:
         """The detector, the rows that it trusts, and their held-out scores. See `folds`."""
-        if self.options.clean:
-            detector, scores = self._fit(sessions, seed)
-            return detector, np.arange(len(sessions)), scores
-        has_profile = profiled(sessions.users, self.user_count)[sessions.users]
-        peers = Sessions(sessions.sequences, np.where(has_profile, sessions.users, NOBODY))
-        apart, odd = odd_by_traits(peers, tolerance)
+        apart = odd = np.zeros(len(sessions), np.bool_)
+        if not self.options.clean:
+            has_profile = profiled(sessions.users, self.user_count)[sessions.users]
+            peers = Sessions(sessions.sequences, np.where(has_profile, sessions.users, NOBODY))
+            apart, odd = odd_by_traits(peers, tolerance)
         trusted = np.flatnonzero(~odd)
-        detector, scores = self._fit(sessions.take(trusted), seed)
-        if self.options.method == "auto":
-            odd = odd_by_score(detector.history, scores, tolerance) & ~apart[trusted]
-            if odd.any():
-                trusted = trusted[~odd]
-                detector, scores = self._fit(sessions.take(trusted), seed)
+        history = sessions.take(trusted)
+        names = panel_sizes(history.users, self.user_count)
+        held = {name: self._hold_out(name, history, seed) for name in names}
+        detector, scores = self._calibrate(history, held)
+        if self.options.method == "auto" and not self.options.clean:
+            kept = ~odd_by_score(history, scores, tolerance) | apart[trusted]
+            if not kept.all():
+                # So few, and so unlike the rest, hardly changed what the rest measured.
+                trusted, held = trusted[kept], {name: held[name].among(kept) for name in held}
+                detector, scores = self._calibrate(sessions.take(trusted), held)
         return detector, trusted, scores
 
-    def _fit(self, sessions: Sessions, seed: int | None) -> tuple[Detector, Floats]:
+    def _hold_out(self, panel: str, sessions: Sessions, seed: int | None) -> HeldOut:
+        rows, seen, judged = self._view(panel, sessions)
+        parts, splits = list[HeldOut](), folds(seen.users, seed)
+        for fold in splits:
+            self.progress("Calibrating", len(parts), len(splits))
+            parts.append(HeldOut.of(self._method(), seen, fold, judged))
+        held = HeldOut.join(parts)
+        return held._replace(rows=rows[held.rows])
+
+    def _calibrate(self, sessions: Sessions, held: dict[str, HeldOut]) -> tuple[Detector, Floats]:
         panels, scores = {}, np.zeros(len(sessions))
-        for name in panel_sizes(sessions.users, self.user_count):
-            rows, seen, judged = self._view(name, sessions)
-            parts, splits = list[HeldOut](), folds(seen.users, seed)
-            for fold in splits:
-                self.progress("Calibrating", len(parts), len(splits))
-                parts.append(HeldOut.of(self._method(), seen, fold, judged))
-            held = HeldOut.join(parts)
-            panels[name] = Panel.of(self._method(), held, len(judged))
-            scores[rows[held.rows]] = panels[name].scores_of(held)
+        for name, user_count in panel_sizes(sessions.users, self.user_count).items():
+            panels[name] = Panel.of(self._method(), held[name], user_count)
+            scores[held[name].rows] = panels[name].scores_of(held[name])
         doubts = np.zeros(max(self.user_count, 1), np.int64)
         detector = Detector(self.options, sessions, len(sessions), self.user_count, panels, doubts)
         return detector, scores

@@ -92,12 +92,12 @@ class ContextModel:
         It is the best of those that most often followed the context or one of its suffixes.
         """
         self._keep_up()
-        nodes, favorites = self.trie.nodes, np.zeros(len(self.trie), np.int64)
-        ranked = self._counts[1 : len(nodes)] * len(nodes) + np.arange(1, len(nodes))
-        np.maximum.at(favorites, nodes[1:, PARENT], ranked)
-        chosen = favorites[self.trie.suffixes(contexts)] % len(nodes)
-        chosen = np.where(chosen == ROOT, chosen[-1], chosen)  # Nothing has followed that one.
-        symbols, repeated = nodes[chosen, SYMBOL], np.tile(contexts, len(chosen))
+        runs, favorites = self.trie.nodes[1:], np.zeros(len(self.trie), np.int64)
+        ranked = self._counts[1 : len(self.trie)] << 31 | runs[:, SYMBOL]
+        np.maximum.at(favorites, runs[:, PARENT], ranked)
+        chosen = favorites[self.trie.suffixes(contexts)]
+        chosen = np.where(chosen, chosen, favorites[ROOT])  # Nothing has followed some contexts.
+        symbols, repeated = (chosen % 2**31).astype(np.int32), np.tile(contexts, len(chosen))
         bits = self.bits(repeated, self.trie.find(repeated, symbols.ravel())).reshape(chosen.shape)
         best = bits.argmin(0), np.arange(len(contexts))
         return symbols[best], np.exp2(-bits[best])

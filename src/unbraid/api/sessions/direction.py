@@ -35,4 +35,5 @@ def runs_backward(input: EventInput, cuts: Cuts) -> bool:
         return False
     places = np.flatnonzero(cuts.rows < len(times))
     steps = np.diff(times[cuts.rows[places]])[~np.isin(places[1:], cuts.offsets)]
-    return bool(np.sum(steps < 0) >= max(_FEWEST_BACK, _BACK_PER_FORWARD * np.sum(steps > 0)))
+    back, forward = int(np.sum(steps < 0)), int(np.sum(steps > 0))
+    return back >= max(_FEWEST_BACK, _BACK_PER_FORWARD * forward)
