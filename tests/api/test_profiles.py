@@ -216,7 +216,7 @@ def test_a_change_at_the_very_end_is_no_drift():
 def test_habits_that_were_dropped_are_built_again(monkeypatch):
     new = {user: typed(3 - at, 3, seed=1) for at, user in enumerate(HISTORY)}
     expected = ub.Profiles.learn(HISTORY).score(new)
-    monkeypatch.setattr("unbraid.behavior.method._MOST_KEPT_RUNS", 0)
+    monkeypatch.setattr("unbraid.behavior.method.MOST_KEPT_RUNS", 0)
     assert ub.Profiles.learn(HISTORY).score(new).equals(expected)
 
 

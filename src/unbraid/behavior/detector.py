@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from unbraid.behavior.combined import Combined
 from unbraid.behavior.findings import Findings
-from unbraid.behavior.method import Method
+from unbraid.behavior.habits import ORDER
+from unbraid.behavior.method import MOST_KEPT_RUNS, Method
 from unbraid.behavior.options import ProfileOptions
 from unbraid.behavior.panel import Panel
-from unbraid.behavior.sessions import NOBODY, Sessions, batches
+from unbraid.behavior.sessions import NOBODY, Sessions, batches, run_starts
 from unbraid.behavior.trees import Trees
 from unbraid.core.arrays import Bools, Codes, Floats, Ints
 from unbraid.core.model_files import ModelFile
@@ -29,8 +30,6 @@ FEWEST_SESSIONS = 3
 DOUBTFUL = 0.02
 # Another user is named in a reason only if they are likelier than all the rest together.
 _CONVINCING = 0.5
-# Events. More keeps more threads busy, and takes more memory.
-_JUDGED_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,9 +101,14 @@ class Detector:
     ) -> Verdicts:
         """Judge sessions, by `scores` if those are already known."""
         verdicts = Verdicts.blank(self.has_profile[sessions.users])
-        # A user's sessions go together, so that their habits are built once.
+        # A batch has few enough users that their habits, once built, are kept until it is done.
         order = np.argsort(sessions.users, kind="stable")
-        for batch in batches(sessions.sequences.lengths[order], _JUDGED_AT_ONCE):
+        sizes, firsts = sessions.sequences.lengths[order], run_starts(sessions.users[order])
+        known = np.bincount(
+            self.history.users + 1, self.history.sequences.lengths, self.user_count + 1
+        )
+        sizes[firsts] += (ORDER + 1) * known[sessions.users[order[firsts]] + 1].astype(np.int64)
+        for batch in batches(sizes, MOST_KEPT_RUNS):
             self.judge(sessions, np.sort(order[batch]), false_alarms, verdicts, scores)
             progress("Scoring", batch[-1] + 1, len(sessions))
         self.add_lookalikes(sessions, verdicts)

@@ -31,6 +31,7 @@ class HeldOut(NamedTuple):
     @classmethod
     def of(cls, method: Method, sessions: Sessions, fold: Fold, judged: Bools) -> HeldOut:
         """Teach a new method, and measure the held-out sessions of those users who are `judged`."""
+        method.kept_runs = 0  # Each user comes up once.
         method.learn(sessions.take(fold.kept))
         rows = fold.held[judged[sessions.users[fold.held]]]
         measures = method.measure(sessions.take(rows)) if len(rows) else np.empty((0, 0))

@@ -11,8 +11,8 @@ from unbraid.behavior.sessions import Sessions, joined
 from unbraid.core.arrays import Codes, Floats
 from unbraid.core.sequences import Sequences
 
-# Past this many runs of events in all, the oldest habits are dropped, to be built again if needed.
-_MOST_KEPT_RUNS = 1 << 21
+# At about 200 bytes each.
+MOST_KEPT_RUNS = 1 << 21
 
 
 class Method(ABC):
@@ -22,6 +22,8 @@ class Method(ABC):
         resolution: Scores closer than this are not told apart in p-values.
         baseline_count: The width of `baselines`.
         likeness_count: The kinds of evidence in `likeness`.
+        kept_runs: Past so many runs of events in all, the oldest habits are dropped, to be built
+            again if needed.
     """
 
     resolution: float
@@ -29,7 +31,7 @@ class Method(ABC):
     likeness_count = 1
 
     def __init__(self, workers: int | None) -> None:
-        self.workers = workers
+        self.workers, self.kept_runs = workers, MOST_KEPT_RUNS
         self.history: dict[int, Sequences] = {}
         self._habits: dict[int, Habits] = {}
         self._runs = 0
@@ -65,7 +67,7 @@ class Method(ABC):
         return measures[:, 0]
 
     def _keep(self, user: int, habits: Habits) -> None:
-        while self._runs > _MOST_KEPT_RUNS:
+        while self._runs > self.kept_runs:
             self._forget(next(iter(self._habits)))
         self._habits[user] = habits
         self._runs += len(habits.steps.trie)
