@@ -124,7 +124,7 @@ def test_several_files_are_each_split_and_scored_as_if_alone(capsys):
 )
 def test_a_worker_may_be_killed_midway(client, capsys, monkeypatch, line, fatal):
     """It dies with its task's drafts written, and takes the results that it held with it."""
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
     usual, calls, death = cluster._run, Path("calls").absolute(), Path("death").absolute()
 
     def run_or_die(*arguments):

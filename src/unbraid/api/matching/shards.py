@@ -21,7 +21,7 @@ from unbraid.api.matching.shared import JoinSettings, gathered, limited, too_man
 from unbraid.core.progress import Progress
 from unbraid.core.runners import Runner
 from unbraid.similarity.recall import Recall
-from unbraid.similarity.results import tables
+from unbraid.similarity.results import search_tables
 from unbraid.similarity.search import Search
 
 Kept = TypeVar("Kept")
@@ -77,7 +77,9 @@ class Grid:
             for left in range(len(self.left))
             for right in (range(len(self.right)) if self.right else range(left, len(self.left)))
         ]
-        stripes = -(-runner.threads * _TASKS_PER_THREAD // len(cells))
+        # Each worker that takes a stripe builds its cell's index, so many cells are not cut.
+        stripes = -(-runner.threads * _TASKS_PER_THREAD // len(cells) ** 2)
+        stripes = max(stripes, -(-runner.threads // len(cells)))
         tasks = [Task(*cell, stripe) for cell in cells for stripe in range(stripes)]
         outcomes, pairs = runner.map(partial(self._answer, keep, stripes), tasks), 0
         for done, (task, (count, kept)) in enumerate(zip(tasks, outcomes, strict=True), 1):
@@ -103,7 +105,7 @@ class Grid:
         search = self._search(task, threads)
         rows = np.array_split(search.queries.present_rows, stripes)[task.stripe]
         first = (self.right or self.left)[task.right].first
-        found = tables(search, search.blocks(rows, threads), ("left", "right"), first)
+        found = search_tables(search, ("left", "right"), rows, first, threads)
         pairs = gathered(limited(found, self.settings.max_pairs))
         return len(pairs), keep(pairs.with_columns(pl.col("left") + self.left[task.left].first))
 
@@ -115,10 +117,9 @@ class Grid:
             _latest[key] = cell
         with cell.lock:
             if cell.search is None:
-                blocks = [self.left[task.left]]
-                if self.right or task.left != task.right:
-                    blocks.append((self.right or self.left)[task.right])
-                search = self.settings.search(*(block.items() for block in blocks))
+                is_within = not self.right and task.left == task.right
+                right = None if is_within else (self.right or self.left)[task.right].items()
+                search = self.settings.search(self.left[task.left].items(), right, threads)
                 search.method.plans(search.corpus, search.cutoff, len(search.queries), threads)
                 cell.search = search
             return cell.search
