@@ -56,7 +56,8 @@ def _repeated(events, times):
 
 
 def _many_users(events, times):
-    return events.with_columns(pl.format("{}.{}", "user", pl.col("session").rle_id() % times))
+    turn = pl.col("session").rle_id().over("user") % times
+    return events.with_columns(user=pl.format("{}.{}", "user", turn))
 
 
 def _cost(*arguments):

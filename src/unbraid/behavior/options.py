@@ -56,8 +56,9 @@ class ProfileOptions:
         if self.method not in get_args(MethodName):
             choices = ", ".join(get_args(MethodName))
             raise UsageError(f"Unknown method {self.method!r}; choose from {choices}.")
-        if not {self.clean, self.drift} <= {True, False, None}:
+        if self.clean not in (True, False) or self.drift not in (True, False, None):
             raise UsageError("clean and drift must be True or False.")
+        object.__setattr__(self, "clean", bool(self.clean))
         for field in fields(self):
             value, flag = getattr(self, field.name), f"--{field.name.replace('_', '-')}"
             if field.name in _NUMBERS and value != field.default:
