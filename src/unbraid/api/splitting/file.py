@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unbraid.api.events.coding import encode, record
 from unbraid.api.events.reading import EventInput
 from unbraid.api.events.table import Rows
 from unbraid.api.load import load
 from unbraid.api.reports import check_report
+from unbraid.api.splitting.labeling import NO_LABELS, Labeled, Labeling, label_columns
 from unbraid.api.splitting.model import SplitModel
 from unbraid.api.splitting.outputs import Selection, SourceFolder
-from unbraid.api.splitting.result import NO_LABELS, SplitResult, label_columns
 from unbraid.api.splitting.split import fit, require_no_fitting
 from unbraid.api.splitting.summary import Tally
 from unbraid.core.errors import UsageError
@@ -30,9 +29,7 @@ from unbraid.io.table import Block, threads_for
 from unbraid.io.writers import Rendered, beside, output_format, table_writer
 from unbraid.report.sketch import Sketch
 from unbraid.separation.fit import SplitOptions
-from unbraid.separation.labels import NO_SOURCE, Labels
-
-Labeled = tuple[Block, NDArray[Any], Labels]
+from unbraid.separation.labels import NO_SOURCE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,11 +119,12 @@ class SplitJob:
             input.table.expect_second_pass(all_columns=self._wants_table)
         recording = record(input, self.workers, self.progress)
         model = fit(recording, self.options, self.workers, self.progress)
-        result = SplitResult(model, recording, input, self.workers)
+        labeling = Labeling(model, recording, self.workers)
         if not rereads:
-            return model, result.tally(sketch).summary()
+            return model, labeling.summary(sketch)
         tally = Tally(model, recording.wording)
-        return model, self._write(input, model, tally, result.blocks(self.progress, sketch), folder)
+        labeled = labeling.beside(input, self.progress, sketch)
+        return model, self._write(input, model, tally, labeled, folder)
 
     def _apply(
         self, input: EventInput, model: SplitModel, sketch: Sketch | None

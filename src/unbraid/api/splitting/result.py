@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,21 +17,17 @@ from unbraid.api.events.recording import Recording
 from unbraid.api.events.table import Rows, alongside
 from unbraid.api.events.vocabulary import column_of
 from unbraid.api.reports import check_report
+from unbraid.api.splitting.labeling import Labeling, label_columns
 from unbraid.api.splitting.model import SplitModel
-from unbraid.api.splitting.summary import Tally, finding
-from unbraid.core.arrays import Codes
-from unbraid.core.progress import Progress, silent
-from unbraid.io.table import Block
+from unbraid.api.splitting.summary import finding
 from unbraid.io.writers import beside
 from unbraid.report.sketch import Sketch
-from unbraid.separation.labels import NO_SOURCE, Labels
+from unbraid.separation.labels import Labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from unbraid.api.splitting.report import SplitReport
-
-NO_LABELS = Labels(np.empty(0, np.int16), np.empty(0, np.int16), np.empty(0, np.float32))
 
 
 class SplitResult:
@@ -50,7 +46,8 @@ class SplitResult:
         self, model: SplitModel, recording: Recording, input: EventInput | None, workers: int | None
     ) -> None:
         self.model = model
-        self._recording, self._input, self._workers = recording, input, workers
+        self._recording, self._input = recording, input
+        self._labeling = Labeling(model, recording, workers)
 
     @property
     def labels(self) -> NDArray[np.int16]:
@@ -84,7 +81,7 @@ class SplitResult:
 
     def summary(self) -> dict[str, Any]:
         """What `unbraid split --json` prints: sources and workflows, with their typical lines."""
-        return self.tally().summary()
+        return self._labeling.summary()
 
     def plot(self, width: float = 9.2) -> Figure:
         """A Matplotlib figure, `width` inches wide: the mixed stream above each source's lane.
@@ -113,24 +110,6 @@ class SplitResult:
             rows = pl.concat([own.of(block, codes) for block, (codes,) in blocks] or [own.empty()])
         return beside(rows, label_columns(self._labels))
 
-    def tally(self, sketch: Sketch | None = None) -> Tally:
-        """Count the events in one pass. Here and in `blocks`, a `sketch` is shown them all."""
-        tally = Tally(self.model, self._recording.wording)
-        for codes, labels in self._parts(sketch):
-            tally.add(codes, labels)
-        return tally
-
-    def blocks(
-        self, progress: Progress = silent, sketch: Sketch | None = None
-    ) -> Iterator[tuple[Block, Codes, Labels]]:
-        """Read the input again, giving each block of rows with its codes and labels."""
-        assert self._input is not None
-        parts = ((codes, *_arrays(labels)) for codes, labels in self._parts(sketch))
-        for block, (codes, *arrays) in alongside(
-            self._input.table.blocks(progress, "Writing"), parts
-        ):
-            yield block, codes, Labels(*arrays)
-
     def __len__(self) -> int:
         return len(self._recording)
 
@@ -145,40 +124,13 @@ class SplitResult:
     def _repr_html_(self) -> str:
         return self._report.cell()
 
-    def _parts(self, sketch: Sketch | None) -> Iterator[tuple[NDArray[Any], Labels]]:
-        labeled = self.model.engine.label(self._recording, workers=self._workers)
-        for events, labels in zip(self._recording, labeled, strict=True):
-            if sketch:
-                sketch.add_labeled(events, labels, self.model.source_count)
-            yield events.codes, labels
-
     @cached_property
     def _report(self) -> SplitReport:
         from unbraid.api.splitting.report import SplitReport
 
         sketch = Sketch()
-        return SplitReport(self.model, self.tally(sketch).summary(), sketch)
+        return SplitReport(self.model, self._labeling.summary(sketch), sketch)
 
     @cached_property
     def _labels(self) -> Labels:
-        whole = [np.empty(len(self), array.dtype) for array in _arrays(NO_LABELS)]
-        done = 0
-        for labels in self.model.engine.label(self._recording, workers=self._workers):
-            for array, part in zip(whole, _arrays(labels), strict=True):
-                array[done : done + len(part)] = part
-            done += len(labels.sources)
-        return Labels(*whole)
-
-
-def _arrays(labels: Labels) -> tuple[NDArray[Any], ...]:
-    return labels.sources, labels.workflows, labels.confidence
-
-
-def label_columns(labels: Labels) -> pl.DataFrame:
-    """The columns that a split adds to a table. They are null where no source fits."""
-    frame = pl.DataFrame(
-        {"source": labels.sources, "workflow": labels.workflows, "confidence": labels.confidence}
-    )
-    if (labels.sources == NO_SOURCE).any():
-        return frame.select(pl.when(pl.col("source") != NO_SOURCE).then(pl.all()))
-    return frame
+        return self._labeling.whole()
