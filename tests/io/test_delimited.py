@@ -109,8 +109,9 @@ def test_values_that_are_usual_names_are_not_the_header(tmp_path):
         ("a,b\n1,2\n1,2\n1,2,3\n", "line 4 has 3 cells"),
         ("name\nSmith, Jo\nLee, Al\nKim, Bo\n", "line 2 has 2 cells"),
         ("a," * 100_000, "over 20,000 columns"),
+        ('a, "b\n1, 2\n', "no header row; check for an open quote"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_errors_name_the_line(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

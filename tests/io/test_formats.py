@@ -36,6 +36,18 @@ def test_compression_is_known_by_content_and_damage_is_named(opened, module):
     assert opened("in.CSV", packed).read().rows() == [("1", "2"), ("3", "4")]
     with pytest.raises(InputError, match="damaged or cut short"):
         opened("cut.csv.gz", packed[:-5]).read()
+    with pytest.raises(InputError, match="damaged or cut short"):
+        opened("more.csv", packed + b"5,6 and what else was added\n").read()
+
+
+@pytest.mark.parametrize(
+    ("module", "filler"),
+    [(gzip, bytes(4)), (lzma, bytes(100_000)), (zstd, b"\x50\x2a\x4d\x18\2\0\0\0ab")],
+    ids=range(3),
+)
+def test_padding_between_compressed_parts_loses_nothing(opened, module, filler):
+    parts = [module.compress(part) + filler for part in (b"a,b\n", b"", b"1,2\n" * 500_000)]
+    assert len(opened("in.csv", b"".join(parts)).read()) == 500_000
 
 
 @pytest.mark.parametrize(

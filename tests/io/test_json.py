@@ -14,7 +14,7 @@ from unbraid.io.json.members import MAX_DEPTH, MalformedError, Members
 from unbraid.io.writers import table_writer
 from unbraid.templates.hashing import pack
 
-TEXTS = st.text('a"\\\n{}[]:, é😀\0', max_size=12)
+TEXTS = st.text('a"\\\n{}[]:, é€😀\0\t/', max_size=12)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | TEXTS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
@@ -122,7 +122,9 @@ def test_our_key_does_not_overwrite_a_nested_one(opened, tmp_path):
     assert (tmp_path / "out.jsonl").read_text() == '{"source":{"ip":"a"},"unbraid_source":0}\n'
 
 
-@pytest.mark.parametrize("line", ['{"a":', "[1]", "oops", '{"a":1}{"a":2}', '{"a":"C:\\dir"}'])
+@pytest.mark.parametrize(
+    "line", ['{"a":', "[1]", "oops", '{"a":1}{"a":2}', '{"a":"C:\\dir"}', '{"\\u12g4":1}']
+)
 def test_bad_json_names_its_line(opened, line):
     with pytest.raises(InputError, match="line 2 is not a JSON object"):
         opened(f'{{"a":1}}\n{line}\n').read()

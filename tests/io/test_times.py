@@ -1,4 +1,5 @@
-from datetime import UTC, date, datetime, time
+import random
+from datetime import UTC, date, datetime, time, timedelta, timezone
 
 import numpy as np
 import polars as pl
@@ -101,6 +102,17 @@ def test_a_column_of_days_alone_is_no_date():
     assert np.diff(seconds(["23:59:59", "00:00:01"], Date=["14", "15"])).tolist() == [2]
 
 
+def test_iso_times_agree_with_the_standard_library():
+    rng = random.Random(0)
+    zones = [timezone(timedelta(minutes=minutes)) for minutes in (0, 330, -480)]
+    moments = [
+        datetime.fromtimestamp(rng.randrange(-(2**33), 2**33) + rng.choice([0, 0.25]), zone)
+        for zone in zones * 300
+    ]
+    times = seconds([moment.isoformat(rng.choice("T ")) for moment in moments])
+    assert times.tolist() == [moment.timestamp() for moment in moments]
+
+
 def test_a_missing_time_is_the_one_before():
     assert seconds([None, "5", "", "NA", "7", None]).tolist() == [5, 5, 5, 5, 7, 7]
 
@@ -117,7 +129,18 @@ def test_unsettled_dates_are_refused_until_the_format_is_given():
     assert np.diff(seconds(values, "%d/%m/%Y")).tolist() == [86_400]
 
 
-@pytest.mark.parametrize("value", ["soon", "2024-13-45", "req7 10:00", "1e400", "9" * 500])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "soon",
+        "2024-13-45",
+        "2024-13-01T10:00:00",
+        "2024-02-30 10:00:00",
+        "req7 10:00",
+        "1e400",
+        "9" * 500,
+    ],
+)
 def test_what_is_no_time_is_named(value):
     with pytest.raises(InputError, match="row 2: cannot read"):
         seconds(["2024-03-25", value])

@@ -20,6 +20,7 @@ from unbraid.io.input_file import InputFile
 from unbraid.io.mail.mailboxes import messages_in
 from unbraid.io.other_formats import other_format
 from unbraid.io.table import Table
+from unbraid.templates import Templates
 
 _COMMONEST, _FIRST_ROWS = 10, 3
 
@@ -96,10 +97,16 @@ def _events(input: EventInput, recording: Recording) -> dict[str, Any]:
         earliest, latest = np.array([min(edges), max(edges)], "M8[us]")
         facts |= {"earliest": f"{earliest}Z", "latest": f"{latest}Z"}
     noun = "symbol" if input.kind == "symbols" else "template"
+    codes = np.argsort(-counts, kind="stable")[:_COMMONEST].tolist()
     commonest: list[dict[str, Hashable]] = [
-        {"events": int(counts[code]), noun: symbols[code]}
-        for code in np.argsort(-counts, kind="stable")[:_COMMONEST].tolist()
+        {"events": int(counts[code]), noun: symbols[code]} for code in codes
     ]
+    if isinstance(templates := recording.vocabulary, Templates):
+        # The same message under two headers is two templates.
+        for name, parts in {"layout": templates.layouts, "tag": templates.tags}.items():
+            if len({parts[code] for code in codes}) > 1:
+                for row, code in zip(commonest, codes, strict=True):
+                    row[name] = parts[code]
     return facts | {f"{noun}s": len(symbols), "commonest": commonest}
 
 

@@ -13,7 +13,7 @@ from unbraid.core.arrays import Bools
 from unbraid.core.errors import InputError
 from unbraid.core.progress import Progress, silent
 from unbraid.core.texts import Texts
-from unbraid.core.workers import worker_count
+from unbraid.core.workers import ordered_map, worker_count
 from unbraid.io.spans import as_column
 
 # One thread reads the file and feeds no more than these, while each holds a block in memory.
@@ -90,9 +90,10 @@ class Table(ABC):
         """The columns, with no rows."""
         return pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
 
-    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    def read(self, columns: Sequence[str] | None = None, workers: int | None = 1) -> pl.DataFrame:
         """The named columns, or all of them, in memory."""
-        frames = [block.frame(columns) for block in self.blocks()]
+        threads = threads_for(self, workers)
+        frames = list(ordered_map(lambda block: block.frame(columns), self.blocks(), threads))
         return pl.concat(frames or [self.empty()[:, list(columns or self.columns)]])
 
 

@@ -26,8 +26,6 @@ _REWRITES = [
         (r"(%b) \d\d?\b(?!:)", r"\1 %d"),
         (r"\d\d?:\d\d:\d\d", "%H:%M:%S"),
         (r"(?<![-+\d])\d\d?:\d\d", "%H:%M"),
-        (r"%S\.\d{3}(?!\d)", "%S%.3f"),  # Polars reads a fixed width several times sooner.
-        (r"%S\.\d{6}(?!\d)", "%S%.6f"),
         (r"%S\.\d+", "%S%.f"),
         (r"%S([,:])\d{6}\b", r"%S\1%6f"),
         (r"%S([,:])\d{3}\b", r"%S\1%3f"),
@@ -50,7 +48,7 @@ def format_of(value: str, is_day_first: Callable[[], bool]) -> str | None:
     if "%<" in format:
         first, second = ("%d", "%m") if is_day_first() else ("%m", "%d")
         format = format.replace("%<", first).replace("%>", second)
-    is_understood = re.search("%[dMju]", format) and not re.search(r"(?<![%.])\d", format)
+    is_understood = re.search("%[dMju]", format) and not re.search(r"(?<!%)\d", format)
     return format if is_understood else None
 
 

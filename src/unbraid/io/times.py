@@ -10,16 +10,16 @@ import polars as pl
 from unbraid.core.arrays import Bytes, Floats, Ints
 from unbraid.core.errors import InputError
 from unbraid.io.table import Block, Table
+from unbraid.io.text_table import TextBlock
 from unbraid.io.time_formats import format_of, zone_hours
 from unbraid.templates.calendars import Calendar, first_time
-from unbraid.templates.times import DATED, NO_DATE, NO_TIME, NO_YEAR, SECOND
+from unbraid.templates.times import DATED, NO_DATE, NO_TIME, NO_YEAR, SECOND, read_iso_times
 
 _MISSING = ["", "-", "n/a", "na", "nan", "nat", "none", "null"]
 _NUMBER = re.compile(r"(?!(19|20)\d{12}$)[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 _UNORDERED = r"\b(\d\d?)[-/](\d\d?)[-/]\d\d"
 _CLOCK = r"^\s*\d\d?:\d\d"
 _DATE = r"^\s*(\d+[-/.]\w+[-/.]\d+|\w+\.? \w+,? \d{4})\s*$"
-_RFC_3339 = re.compile(r"%Y-%m-%dT%H:%M:%S(%\.\d?f)?%#z")
 # Each takes a pass over a block.
 _MOST_SPELLINGS = 100
 _LAST_MICROSECOND = 253_402_300_799e6  # Of the year 9999.
@@ -47,6 +47,9 @@ class Clock:
 
     def parse(self, block: Block) -> Stamps:
         """Read a block's times, on any thread. Pass the result to `complete`."""
+        is_text = isinstance(block, TextBlock) or block.column(self._column).dtype == pl.String
+        if is_text and not self._format and (stamps := read_iso_times(block.texts(self._column))):
+            return stamps
         column = self._values(block)
         times, kinds = np.zeros(len(block), np.int64), np.full(len(block), NO_TIME, np.uint8)
         rows = np.arange(len(block))
@@ -112,8 +115,6 @@ class Clock:
             has_day = re.search("%-?[dej]", format)
             kind, start = (NO_YEAR, "2000 ") if has_day else (NO_DATE, "1970-01-01 ")
             column, format = start + column, ("%Y " if has_day else "%F ") + format
-        if _RFC_3339.fullmatch(format) and column[0][-3] == ":":
-            format = "%+"  # Polars reads it faster under this name.
         try:
             times = column.str.to_datetime(format, time_unit="us", strict=False, cache=False)
         except (pl.exceptions.PolarsError, ValueError):

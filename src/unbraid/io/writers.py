@@ -149,7 +149,7 @@ class _CsvWriter(TableWriter):
         return split_lines(np.frombuffer(text, np.uint8))[0]
 
     def append(self, rows: Rendered) -> None:
-        if not self._started:
+        if not self._started and rows.frame.width:
             names = guarded(pl.Series(rows.frame.columns, dtype=pl.String))
             self._stream.write(_csv(names.to_frame().transpose(), separator=self._separator))
             self._started = True

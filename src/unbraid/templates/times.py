@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel
 from unbraid.core.texts import Texts
-from unbraid.templates.hashing import index
+from unbraid.templates.grammar import STAMP_GROUPS
+from unbraid.templates.hashing import DIGITS_ALIKE, index, number_distinct
 from unbraid.templates.headers import column
 from unbraid.templates.lexicon import VALUE_SHIFT, look_up
 
@@ -26,8 +29,15 @@ _YEAR, _MONTH, _MONTH_NAME, _DAY = map(column, ("year", "month", "month_name", "
 _HOUR, _MINUTE, _SECOND, _MERIDIEM = map(column, ("hour", "minute", "second", "meridiem"))
 _FRACTION, _MILLIS, _ZONE = map(column, ("fraction", "millis", "zone"))
 _EPOCH, _UNORDERED = map(column, ("epoch", "unordered"))
+_ISO = re.compile(
+    r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)[T ]"
+    r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)(?:\.(?P<fraction>\d{1,9}))?"
+    r"(?P<zone>Z|[-+]\d\d(?::?\d\d)?)?",
+    re.ASCII,
+)
 _POWERS_OF_TEN = 10 ** np.arange(7)
 _DAYS_SINCE_MARCH = (153 * np.arange(12) + 2) // 5
+_MOST_DAYS = np.array([31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _LAST_EPOCH = 1 << 32
 
 
@@ -37,6 +47,20 @@ def read_times(lines: Texts, shapes: Ints, spans: Codes, date_order: str) -> tup
     order = DATE_ORDERS.index(date_order)
     _read_times(lines.data, lines.starts, shapes, spans, order, times, kinds)
     return times, kinds
+
+
+def read_iso_times(cells: Texts) -> tuple[Ints, Bytes] | None:
+    """The same for a column, if each cell is empty or a valid time in the commonest spelling."""
+    shapes, firsts = number_distinct(cells, DIGITS_ALIKE)
+    spans = np.full((len(firsts), 2 * len(STAMP_GROUPS)), -1, np.int32)
+    for parts, row in zip(spans, firsts.tolist(), strict=True):
+        if stamp := _ISO.fullmatch(cells[row]):
+            for group in _ISO.groupindex:
+                parts[column(group) : column(group) + 2] = stamp.span(group)
+        elif cells[row]:
+            return None
+    times, kinds = read_times(cells, shapes, spans, DATE_ORDERS[0])
+    return (times, kinds) if ((kinds == DATED) | (cells.starts == cells.ends)).all() else None
 
 
 @kernel
@@ -68,7 +92,7 @@ def _read_times(
             month >>= VALUE_SHIFT
         elif parts[_UNORDERED] >= 0 and order == 0 and year < 100:
             year, month, day = month, day, year
-        elif (order == 2 and (parts[_UNORDERED] >= 0 or parts[_YEAR] < 0)) or month > 12:
+        elif (order == 2 or month > 12) and (parts[_UNORDERED] >= 0 or parts[_YEAR] < 0):
             month, day = day, month
         if parts[_MERIDIEM] >= 0:
             hour = hour % 12 + (12 if data[line + parts[_MERIDIEM]] == 80 else 0)
@@ -77,9 +101,10 @@ def _read_times(
             kind, year, month, day = NO_DATE, 1970, 1, 1
         elif parts[_YEAR] < 0:
             kind, year = NO_YEAR, 2000
-        elif year < 100:
+        elif parts[_YEAR + 1] - parts[_YEAR] < 4:
             year += 2000 if year < 70 else 1900
-        if 1 <= month <= 12 and 1 <= day <= 31 and hour <= 24 and minute < 60 and second <= 60:
+        is_date = 1 <= month <= 12 and 1 <= day <= _MOST_DAYS[month - 1]
+        if is_date and hour <= 24 and minute < 60 and second <= 60:
             minute -= _zone_minutes(data, line + parts[_ZONE], line + parts[_ZONE + 1])
             seconds = (hour * 60 + minute) * 60 + second
             times[row] = _days_since_1970(year, month, day) * DAY + seconds * SECOND + micros

@@ -48,7 +48,7 @@ def read_events(
     """
     table = table_in(InputFile(path, encoding), format, workers)
     if not isinstance(table, Log):
-        return table.read()
+        return table.read(workers=workers)
     table.expect_second_pass(all_columns=True)
     input = EventInput(table, "log", "text", "time")
     recording = record(input, workers)

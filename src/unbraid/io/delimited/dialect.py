@@ -75,7 +75,9 @@ class Dialect:
         padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
         if padded:
             cells = Cells.of(data, separator, padded=True, quotes=quotes)
-            names = cells.row(min(header, len(cells) - 1))
+            if len(cells) <= header:  # A quote is left open.
+                return cls(separator, padded, quotes, [], 0, 0, 0.0)
+            names = cells.row(header)
         names = [name.strip() for name in names[: cells.extents[header:].max()]]
         if names[-len(_EVENT_VIEWER) :] == _EVENT_VIEWER:
             names.append("Message")

@@ -1,6 +1,7 @@
 """FASTA and FASTQ, through dnaio."""
 
 import io
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
@@ -15,6 +16,8 @@ _EXTENSIONS = {
     **dict.fromkeys((".fq", ".fastq"), "fastq"),
 }
 _SYMBOLS_PER_BLOCK = 1 << 22
+_DESCRIBED = re.compile(rb"^((?:\xef\xbb\xbf)?[>@][ \t]*\S+)[ \t][^\r\n]*", re.MULTILINE)
+_MOST_BLANKS = 100
 _CONTINUED = "\x01"
 
 
@@ -72,13 +75,29 @@ def _records(name: str, chunks: Iterator[bytes], format: str) -> Iterator[tuple[
         ) from None
     reader = dnaio.FastqReader if format == "fastq" else dnaio.FastaReader
     try:
-        for record in reader(stream_of(chunks)):
-            yield record.id, record.sequence
+        chunks = _without_last_blanks(chunks) if format == "fastq" else chunks
+        for record in reader(stream_of(map(_without_accents, chunks))):
+            yield record.id or "".join(record.name.split()[:1]), record.sequence
     except InputError:
         raise
     except (dnaio.FileFormatError, UnicodeError, ValueError) as error:
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"{name} is not valid {format.upper()} ({cause}); repair it.") from None
+
+
+def _without_accents(chunk: bytes) -> bytes:
+    """dnaio refuses them even in a header's description, which is not used."""
+    return chunk if chunk.isascii() else _DESCRIBED.sub(rb"\1", chunk)
+
+
+def _without_last_blanks(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """FASTQ up to the end of its last record, whose fourth line may be blank too."""
+    held, lines = b"", 0
+    for chunk in chunks:
+        text = (held + chunk).rstrip()
+        held, lines = (held + chunk)[len(text) :][:_MOST_BLANKS], lines + text.count(b"\n")
+        yield text
+    yield b"".join(held.splitlines(keepends=True)[: -lines % 4 if lines else 0])
 
 
 def _with_breaks(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -6,9 +6,7 @@ that is no longer JSON. Here a value is a span of the file.
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +14,7 @@ from unbraid.core.arrays import Bytes, Hashes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.texts import Texts
+from unbraid.io.json.escapes import unescaped
 from unbraid.templates.hashing import (
     EXACT,
     first_byte_below,
@@ -23,6 +22,7 @@ from unbraid.templates.hashing import (
     load_word,
     mix,
     number_hashes,
+    unpack,
 )
 
 MAX_DEPTH = 200
@@ -80,12 +80,13 @@ class Members:
             raise MalformedError(row, is_too_deep=count == _TOO_DEEP)
         found = found[:, :count]
         numbers, firsts = number_hashes(hashes[:count])
+        written = Texts(lines.data, found[_KEY, firsts], found[_KEY_END, firsts])
+        keys, invalid = unescaped(written, np.ones(len(firsts), np.bool_))
+        if invalid is not None:
+            raise MalformedError(int(found[_ROW, firsts[invalid]]))
         paths: list[KeyPath] = []
-        for row, parent, start, end in found[: _KEY_END + 1, firsts].T.tolist():
-            key = unescaped(lines.data[start:end].tobytes().decode())
-            if key is None:
-                raise MalformedError(row)
-            paths.append((*paths[numbers[parent]], key) if parent >= 0 else (key,))
+        for key, parent in zip(unpack(keys), found[_PARENT, firsts].tolist(), strict=True):
+            paths.append((*(paths[numbers[parent]] if parent >= 0 else ()), key.decode()))
         values = Texts(lines.data, found[_START], found[_END])
         return cls(values, found[_ROW], found[_KIND], numbers, paths)
 
@@ -97,17 +98,6 @@ class Members:
         for path, kind in zip(self.paths, kinds.tolist(), strict=True):
             merged[path] = merged.get(path, 0) | kind
         return merged
-
-
-@lru_cache(maxsize=4096)
-def unescaped(string: str) -> str | None:
-    """The text of a string that is given without its quotes, or None if an escape is invalid."""
-    try:
-        text: str = json.loads(f'"{string}"', strict=False)
-    except ValueError:
-        return None
-    # Programs cut strings short, even in the middle of an emoji's pair of escapes.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 @kernel

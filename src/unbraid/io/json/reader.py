@@ -16,6 +16,7 @@ from unbraid.core.progress import Progress, silent
 from unbraid.core.texts import Texts
 from unbraid.io.columns import MAX_COLUMNS
 from unbraid.io.input_file import InputFile
+from unbraid.io.json.escapes import unescaped
 from unbraid.io.json.keys import Keys, Schema
 from unbraid.io.json.members import (
     ARRAY,
@@ -24,7 +25,6 @@ from unbraid.io.json.members import (
     NULL,
     MalformedError,
     Members,
-    unescaped,
 )
 from unbraid.io.lines import LineBlock, group_lines
 from unbraid.io.spans import as_column, is_blank
@@ -53,15 +53,12 @@ class JsonBlock(LineBlock):
     def column(self, name: str) -> pl.Series:
         values, kinds = self._values(name)
         column = as_column(values)
-        if len(rows := np.flatnonzero(kinds == ESCAPED)):
-            column.scatter(rows, self._unescaped(column.gather(rows), rows))
         if len(rows := np.flatnonzero(kinds == NULL)):
             column.scatter(rows, None)
         return column.alias(name)
 
     def texts(self, name: str) -> Texts:
-        values, kinds = self._values(name)
-        return Texts.of(self.column(name)) if (kinds == ESCAPED).any() else values
+        return self._values(name)[0]
 
     def objects(self) -> pl.Series:
         """Each record's own text."""
@@ -81,7 +78,7 @@ class JsonBlock(LineBlock):
         return self._scanned[0]
 
     def _values(self, name: str) -> tuple[Texts, Ints]:
-        """Each row's value as it is written, and its kind. An absent value is null."""
+        """Each row's value as text, and its kind. An absent value is null."""
         members, numbers = self.members()
         starts, ends = np.zeros((2, len(self)), np.int64)
         kinds = np.full(len(self), NULL)
@@ -90,19 +87,12 @@ class JsonBlock(LineBlock):
             found = found[members.kinds[found] != NULL]
             rows, values = members.rows[found], members.values.take(found)
             starts[rows], ends[rows], kinds[rows] = values.starts, values.ends, members.kinds[found]
-        return Texts(self.data, starts, ends), kinds
-
-    def _unescaped(self, strings: pl.Series, rows: Ints) -> pl.Series:
-        # Polars would turn half of an emoji's pair of escapes into a NUL.
-        if not strings.str.contains(r"\\u[dD][89a-fA-F]").any():
-            try:
-                return ('"' + strings + '"').str.json_decode(pl.String)
-            except pl.exceptions.PolarsError:
-                pass
-        texts = [unescaped(string) for string in strings]
-        if None in texts:
-            raise self._refusal(MalformedError(int(rows[texts.index(None)])))
-        return pl.Series(texts, dtype=pl.String)
+        values, is_escaped = Texts(self.data, starts, ends), kinds == ESCAPED
+        if is_escaped.any():
+            values, invalid = unescaped(values, is_escaped)
+            if invalid is not None:
+                raise self._refusal(MalformedError(invalid))
+        return values, kinds
 
     def _refusal(self, error: MalformedError) -> InputError:
         place = self.place(error.row)
