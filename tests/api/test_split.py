@@ -8,6 +8,7 @@ import pytest
 
 import unbraid as ub
 from unbraid.api.events import recording
+from unbraid.cli.main import run
 from unbraid.core.model_files import ModelFile
 from unbraid.io import input_file
 
@@ -72,11 +73,13 @@ def test_labels_stay_with_their_rows_across_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(input_file, "CHUNK_BYTES", 3000)
     monkeypatch.setattr(recording, "BLOCK_EVENTS", 700)
     (tmp_path / "events.log").write_text("\n".join(NAMES) + "\n\n")
-    result = ub.split(tmp_path / "events.log")
-    assert np.array_equal(
-        np.concatenate([part[2].sources for part in result.blocks()]), MIXED.labels
-    )
-    assert result.to_frame()["event"].to_list() == NAMES
+    assert run(["split", str(tmp_path / "events.log"), "-o", str(tmp_path / "out.parquet")]) == 0
+    for table in (
+        ub.split(tmp_path / "events.log").to_frame(),
+        pl.read_parquet(tmp_path / "out.parquet"),
+    ):
+        assert table["event"].to_list() == NAMES
+        assert np.array_equal(table["source"], MIXED.labels)
 
 
 def test_an_empty_cell_keeps_its_row_and_gets_no_source():
