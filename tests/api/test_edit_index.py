@@ -44,6 +44,16 @@ def test_nearest_among_long_items_and_fewer_than_asked():
         assert naive.rows_of(found) == naive.nearest(items[:10], items[10:], count)
 
 
+@pytest.mark.parametrize("cutoff", [{}, {"max_edits": 13}, {"min_similarity": 0}], ids=str)
+def test_nearest_for_queries_far_from_everything(cutoff):
+    random = Random(3)
+    items = [naive.random_text(random, "abcdefgh", random.randint(5, 40)) for _ in range(4200)]
+    queries = [naive.random_text(random, "abcdxyz", length) for length in range(4, 60, 5)]
+    for count in (1, 4, 100):
+        found = ub.EditIndex(items, **cutoff).nearest(queries, count)
+        assert naive.rows_of(found) == naive.nearest(queries, items, count, **cutoff)
+
+
 def test_nearest_in_a_flood_of_equal_items():
     index = ub.EditIndex(["x"] * 400_000 + ["y"], max_edits=1)
     assert index.nearest(["x", "y"] * 500, 2)["match"].to_list() == [0, 1, 400_000, 0] * 500

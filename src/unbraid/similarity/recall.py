@@ -7,9 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unbraid.core.arrays import Codes
-from unbraid.similarity.copies import Copies
-from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.methods import Exact
 from unbraid.similarity.search import Search
 
@@ -68,7 +65,7 @@ def measure_recall(
         pairs = min(sample, len(rows)) * len(distinct)
         kept = min(max(math.isqrt(pairs), pairs // max(len(rows), 1), _FEWEST_ITEMS), len(distinct))
         if kept < len(distinct):
-            corpus = _thinned(corpus, random.choice(distinct, kept, replace=False))
+            corpus = corpus.thinned(random.choice(distinct, kept, replace=False))
             sample = pairs // kept
     rows = np.sort(random.choice(rows, min(sample, len(rows)), replace=False))
     is_kept = corpus.copies.last >= 0
@@ -77,9 +74,3 @@ def measure_recall(
         for variant in (search, replace(search, corpus=corpus, method=Exact()))
     )
     return Recall(len(rows), found, expected)
-
-
-def _thinned(corpus: Corpus, kept: Codes) -> Corpus:
-    """The corpus as if all were missing but these distinct items and their copies."""
-    last = corpus.copies.last
-    return Corpus(corpus.items, Copies(np.where(np.isin(last, kept), last, -1)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from unbraid.core.arrays import Codes
 from unbraid.core.progress import Progress, silent
-from unbraid.core.workers import chunks, ordered_map, worker_count
+from unbraid.core.workers import ordered_map, worker_count
 from unbraid.similarity.copies import Copies
 from unbraid.similarity.corpus import Corpus
 from unbraid.similarity.cutoff import Cutoff
@@ -33,6 +33,8 @@ _LARGEST_BLOCK = 1 << 14
 # A block with more matches than this is cut up and done again, which bounds the memory.
 _MOST_PAIRS_IN_BLOCK = 1 << 21
 _PIECES_OF_A_FULL_BLOCK = 8
+# The matches are foretold from the items, which the queries may not resemble.
+_SMALLEST_FULL_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,10 @@ class Search:
         rows = self.queries.present_rows if rows is None else rows
         plans = self.method.plans(self.corpus, self.cutoff, len(rows), threads)
 
-        def run(rows: Codes, blocks: int) -> Iterator[tuple[int, Outcome]]:
-            parts = (rows[part] for part in chunks(len(rows), -(-len(rows) // blocks) or 1))
-            for block, outcome in ordered_map(work, parts, min(threads, blocks)):
+        def run(blocks: list[Codes]) -> Iterator[tuple[int, Outcome]]:
+            for block, outcome in ordered_map(work, blocks, min(threads, len(blocks))):
                 if outcome is None:
-                    yield from run(block, _PIECES_OF_A_FULL_BLOCK)
+                    yield from run(np.array_split(block, min(len(block), _PIECES_OF_A_FULL_BLOCK)))
                 else:
                     yield len(block), outcome
 
@@ -86,7 +87,7 @@ class Search:
             return block, None if pairs is None else finish(pairs)
 
         done = 0
-        for count, outcome in run(rows, self._block_count(plans, len(rows), threads)):
+        for count, outcome in run(self._cut(plans, rows, threads)):
             yield outcome
             done += count
             progress("Matching", done, len(rows))
@@ -105,6 +106,22 @@ class Search:
         split = len(self.queries)
         return int(both.sizes(slice(split)) @ both.sizes(slice(split, None))) > most
 
+    def _cut(self, plans: Sequence[Plan], rows: Codes, threads: int) -> list[Codes]:
+        if len(rows) < 2:
+            return [rows]
+        count = min(self._block_count(plans, len(rows), threads), len(rows))
+        cuts = np.arange(1, count) * len(rows) // count
+        slowest = max((plan.seconds_per_query for plan in plans), default=0)
+        if len(plans) > 1 and slowest * len(rows) > count * _BLOCK_SECONDS:
+            # A few long queries may be most of the work, and may all stand together.
+            lengths = self.queries.lengths.take(rows)
+            costs = [p.seconds_per_query * p.strategy.suits(lengths, self.cutoff) for p in plans]
+            elapsed = np.sum(costs, axis=0).cumsum()
+            share = elapsed[-1] / (_BLOCKS_PER_THREAD * threads) if threads > 1 else np.inf
+            periods = elapsed // np.clip(share, _BLOCK_SECONDS, _LONGEST_BLOCK_SECONDS)
+            cuts = np.union1d(cuts, np.flatnonzero(np.diff(periods)) + 1)
+        return np.split(rows, cuts)
+
     def _block_count(self, plans: Sequence[Plan], queries: int, threads: int) -> int:
         # Queries are taken to be spread over the shelves as the items are.
         shares = [(len(plan.strategy.shelf) / len(self.corpus.items), plan) for plan in plans]
@@ -119,7 +136,7 @@ class Search:
                 min(wanted, queries / smallest),
                 seconds / _LONGEST_BLOCK_SECONDS,
                 queries / _LARGEST_BLOCK,
-                2 * pairs / _MOST_PAIRS_IN_BLOCK,
+                min(2 * pairs / _MOST_PAIRS_IN_BLOCK, queries / _SMALLEST_FULL_BLOCK),
             )
         )
         return -(-count // threads) * threads if count > 1 else 1

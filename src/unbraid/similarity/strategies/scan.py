@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,30 +15,45 @@ from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.pairs import Pairs
 from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Strategy
 from unbraid.similarity.vectors import LANES, below, choose, keep_lanes, load, repeat
-from unbraid.similarity.verifiers.myers import Patterns, room_for_patterns, sweep
+from unbraid.similarity.verifiers.myers import (
+    WORDS_PER_CALL,
+    Patterns,
+    room_for_patterns,
+    sweep,
+    sweep_work,
+)
 from unbraid.similarity.verifiers.verify import unfold
 
 
+@dataclass(frozen=True, eq=False)
 class Scan(Strategy):
+    """It leaves out the `skipped` shortest members."""
+
     name = "scan"
+
+    skipped: int = 0
 
     def find(self, queries: Items, batch: Batch, cutoff: Cutoff) -> Iterator[Pairs]:
         items, batch = self.shelf.items, batch.by_length(queries)
-        starts, ends = self.shelf.reachable(queries.lengths.take(batch.rows[[0, -1]]), cutoff)
-        members = self.shelf.by_length[starts[0] : ends[1]]
+        lengths = queries.lengths.take(batch.rows[[0, -1]])
+        starts, ends = self.shelf.reachable(lengths, cutoff)
+        members = self.shelf.by_length[max(starts[0], self.skipped) : ends[1]]
         if (floor := batch.floors.min()) > 0:
             members = members[members >= floor]
         patterns = room_for_patterns(queries, items, self.shelf.longest)
         scratch = np.empty((2, LANES), np.int32)
         found = np.empty((3, PAIRS_AT_ONCE + LANES * (len(batch.rows) + 1)), np.int32)
-        while True:
+        allowed = min(cutoff.budget(max(int(lengths[1]), self.shelf.longest)), self.shelf.longest)
+        at_once = LANES * (
+            WORDS_PER_CALL // (len(batch.rows) * sweep_work(int(lengths[1]), allowed)) + 1
+        )
+        while len(members):
+            some = members[:at_once]
             done, count = _scan(
-                queries.packed, batch, items.offsets, members, cutoff, patterns, scratch, found
+                queries.packed, batch, items.offsets, some, cutoff, patterns, scratch, found
             )
             yield unfold(queries, items, Pairs(*found[:, :count].copy()), cutoff)
             members = members[done:]
-            if not len(members):
-                return
 
 
 @kernel

@@ -84,20 +84,29 @@ class TileScan(Strategy):
         return cls(shelf, layout)
 
     def find(self, queries: Items, batch: Batch, cutoff: Cutoff) -> Iterator[Pairs]:
-        batch = batch.by_length(queries)
+        batch, tiles = batch.by_length(queries), self.layout.tiles
         lengths = queries.lengths.take(batch.rows)
-        longer = np.maximum(lengths, np.minimum(cutoff.longest_match(lengths), self.shelf.longest))
-        easy = np.count_nonzero(np.minimum(cutoff.budget(longer), longer) <= MOST_EDITS)
+        # A pair with a longer item may have too many edits for an automaton, and goes to the scan.
+        easy, easy_tiles = (
+            np.count_nonzero(np.minimum(cutoff.budget(own), own) <= MOST_EDITS)
+            for own in (lengths, tiles[:, 0])
+        )
+        short, long = (
+            Batch(*(column[part] for column in batch)) for part in (slice(easy), slice(easy, None))
+        )
         if easy < len(lengths):
-            hard = Batch(batch.rows[easy:], batch.floors[easy:])
-            yield from Scan(self.shelf).find(queries, hard, cutoff)
+            yield from Scan(self.shelf).find(queries, long, cutoff)
+        if easy and easy_tiles < len(tiles):
+            yield from Scan(self.shelf, int(tiles[easy_tiles, 1])).find(queries, short, cutoff)
         if easy:
-            table = np.stack([*batch, queries.offsets.take(batch.rows), lengths], axis=1)[:easy]
-            for found in self._run(queries, table, cutoff):
+            table = np.stack([*short, queries.offsets.take(short.rows), lengths[:easy]], axis=1)
+            for found in self._run(
+                queries, table, self.layout._replace(tiles=tiles[:easy_tiles]), cutoff
+            ):
                 yield unfold(queries, self.shelf.items, found, cutoff)
 
-    def _run(self, queries: Items, table: Ints, cutoff: Cutoff) -> Iterator[Pairs]:
-        lengths, layout = self.layout.tiles[:, 0], self.layout
+    def _run(self, queries: Items, table: Ints, layout: _Layout, cutoff: Cutoff) -> Iterator[Pairs]:
+        lengths = layout.tiles[:, 0]
         bounds = cutoff.shortest_match(lengths), cutoff.longest_match(lengths) + 1
         reach = table[:, 3].searchsorted(np.column_stack(bounds))
         is_used = np.zeros(256, np.bool_)

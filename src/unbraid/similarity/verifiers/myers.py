@@ -39,6 +39,8 @@ from unbraid.similarity.vectors import (
 )
 
 WORD = 32
+# A kernel hands back control after about so many words, a fifth of a second, for Ctrl-C.
+WORDS_PER_CALL = 1 << 26
 
 # Columns between two looks at which lanes and words are still of use. A look costs a column or two.
 _LOOK_EVERY = 16
@@ -67,6 +69,11 @@ class Patterns(NamedTuple):
     column: Codes
     rows_chunk: Codes
     text_chunk: Codes
+
+
+def sweep_work(length: int, allowed: int) -> int:
+    """About how many words a sweep advances."""
+    return length * (min(allowed, length) // WORD + 2) + 1
 
 
 def room_for_patterns(queries: Items, items: Items, longest: int) -> Patterns:

@@ -8,6 +8,7 @@ from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.prefetching import prefetch
+from unbraid.core.workers import chunks
 from unbraid.similarity.bits import common_prefix, common_suffix, signed
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import FIRST_SHARED_BYTE, LONGEST_ON_CARD, Items, Packed, span
@@ -23,7 +24,14 @@ from unbraid.similarity.vectors import (
     store,
 )
 from unbraid.similarity.verifiers.diagonals import diagonal_distance
-from unbraid.similarity.verifiers.myers import WORD, Patterns, room_for_patterns, sweep
+from unbraid.similarity.verifiers.myers import (
+    WORD,
+    WORDS_PER_CALL,
+    Patterns,
+    room_for_patterns,
+    sweep,
+    sweep_work,
+)
 from unbraid.similarity.verifiers.short import PAIRS, measure_short
 from unbraid.similarity.verifiers.wavefront import long_distance
 
@@ -50,12 +58,15 @@ def verify(
         found.append(short)
         left = np.concatenate([others.left, left[whole:]])
         right = np.concatenate([others.right, right[whole:]])
-    if longest > _SHORT:
-        settled = _settle_singly(queries, items, left, right, cutoff)
-        found.append(settled[settled.distance >= 0])
-        left, right, _ = settled[settled.distance == _UNDECIDED].columns
-    if len(left):
-        found.append(_sweep(queries, items, left, right, cutoff, longest))
+    longer = max(longest, min(cutoff.longest_match(longest), queries.longest))
+    sweeps = WORDS_PER_CALL // sweep_work(longer, cutoff.budget(longer)) + 1
+    for part in chunks(len(left), sweeps * LANES):
+        pending = left[part], right[part]
+        if longest > _SHORT:
+            settled = _settle_singly(queries, items, *pending, cutoff)
+            found.append(settled[settled.distance >= 0])
+            pending = settled[settled.distance == _UNDECIDED].columns[:2]
+        found.append(_sweep(queries, items, *pending, cutoff, longest))
     return unfold(queries, items, Pairs.join(found), cutoff)
 
 
@@ -116,7 +127,8 @@ def _bytes_of(items: Items, item: int) -> Bytes:
 
 
 def _is_lonely(work: Ints) -> bool:
-    return bool(work[0] > _WORDS_WORTH_A_CALL and work.sum() < _FEWEST_LANES * work[0])
+    is_sparse = work[0] > _WORDS_WORTH_A_CALL and work.sum() < _FEWEST_LANES * work[0]
+    return bool(is_sparse or work[0] > 4 * WORDS_PER_CALL)
 
 
 def _diagonal_scratch() -> Ints:
@@ -206,10 +218,7 @@ def _trim(data: Bytes, starts: Ints, lengths: Codes, patterns: Patterns) -> None
         patterns.lengths[lane] -= shared
 
 
-@inlined
-def _sweep_work(length: int, allowed: int) -> int:
-    """About how many words a sweep advances for one pair."""
-    return length * (min(allowed, length) // WORD + 2)
+_sweep_work = inlined(sweep_work)
 
 
 @inlined

@@ -5,6 +5,8 @@ of the strip and runs one column behind the lane above, whose carries it takes. 
 the band narrows to the diagonals that the budget can still afford.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes
@@ -22,13 +24,16 @@ from unbraid.similarity.vectors import (
     repeat,
     shift_in,
 )
-from unbraid.similarity.verifiers.myers import WORD, advance
+from unbraid.similarity.verifiers.myers import WORD, WORDS_PER_CALL, advance
 
 _STRIP = WORD * LANES
 # A narrow band is tried first, and each that fails is followed by one this much wider.
 _WIDENING = 4
 # From one column to the next a row gains (1), loses (2) or stays (0).
 _GAIN = 1
+
+# The band's first column, its end column, and the value of the row at the first.
+_Band: TypeAlias = tuple[int, int, int]
 
 
 def long_distance(first: Bytes, second: Bytes, limit: int) -> int:
@@ -47,7 +52,11 @@ def long_distance(first: Bytes, second: Bytes, limit: int) -> int:
         budgets.append(budgets[-1] // _WIDENING)
     for budget in reversed(budgets):
         changes = np.full(len(backward), _GAIN, np.uint8)
-        distance = _sweep_strips(planes.reshape(-1), backward, budget, changes)
+        strip, band, distance = 0, (0, min(len(second) + len(prefix), budget), 0), -1
+        while distance < 0:
+            distance, strip, band = _sweep_strips(
+                planes.reshape(-1), backward, budget, changes, strip, band
+            )
         if distance <= budget:
             return distance
     return limit + 1
@@ -73,11 +82,15 @@ def _sweep_strip(
 
 
 @kernel
-def _sweep_strips(planes: Codes, backward: Codes, budget: int, changes: Bytes) -> int:
+def _sweep_strips(
+    planes: Codes, backward: Codes, budget: int, changes: Bytes, done: int, band: _Band
+) -> tuple[int, int, _Band]:
+    """The distance; or -1, the strips done and the band, after one call's share of the work."""
     strips, columns = len(planes) // (8 * LANES), len(backward) - 2 * LANES
-    # The band runs from column `first`, where the row has the value `corner`, to column `end`.
-    first, end, corner = 0, min(columns, budget), 0
-    for strip in range(strips + 1):
+    (first, end, corner), work = band, 0
+    for strip in range(done, strips + 1):
+        if work > WORDS_PER_CALL // 4:
+            return -1, strip, (first, end, corner)
         goal = columns - (strips - strip) * _STRIP
         value, start, last = corner, first, -1
         for column in range(start, end + 1):
@@ -86,7 +99,7 @@ def _sweep_strips(planes: Codes, backward: Codes, budget: int, changes: Bytes) -
                     first, corner = column, value
                 last = column
             if column == columns and strip == strips:
-                return value
+                return value, strip, band
             change = signed(changes[unsigned(column)])
             value += (change & _GAIN) - (change >> 1)
         if last < 0 or strip == strips:
@@ -96,4 +109,5 @@ def _sweep_strips(planes: Codes, backward: Codes, budget: int, changes: Bytes) -
         end = min(last + _STRIP, columns)
         _sweep_strip(planes, strip, backward, first, end, changes)
         corner += _STRIP
-    return budget + 1
+        work += end - first
+    return budget + 1, strips, band
