@@ -1,6 +1,6 @@
 """Each format read and written, beside the time that Polars takes for the same file.
 
-    python -m benchmarks.formats [--rows 2000000] [--only csv jsonl ...]
+    python -m benchmarks.formats [--rows 1000000] [--only csv jsonl ...]
 
 The rows are the example log's, repeated. Times are the least CPU time of three runs on one thread.
 """
@@ -22,7 +22,7 @@ from unbraid.api.events.reading import EventInput
 from unbraid.io.writers import write_table
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "app.log"
-FORMATS = ("csv", "csv.gz", "csv.zst", "tsv", "jsonl", "jsonl.gz", "parquet", "log", "log.gz")
+FORMATS = ("csv", "csv.gz", "csv.zst", "jsonl", "parquet", "log", "log.gz")
 PACKERS = {"gz": "gzip", "zst": "zstd", "": "uncompressed"}
 
 
@@ -91,7 +91,7 @@ def measure(name, frame, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=2_000_000)
+    parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--only", nargs="+", default=FORMATS)
     options = parser.parse_args()
     frame = rows(options.rows)
