@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from unbraid.api.behavior import views
+from unbraid.api.behavior.cross_test import cross_test
 from unbraid.api.behavior.knowledge import Knowledge
 from unbraid.api.behavior.scoring import FALSE_ALARMS, Scoring
 from unbraid.api.behavior.tables import identify_table
+from unbraid.api.behavior.trees import tree_of
 from unbraid.api.listener import PYTHON_WARNINGS, Listener
 from unbraid.api.reports import check_report
 from unbraid.api.sessions.reading import read_sessions
@@ -171,11 +172,11 @@ class Profiles:
         """The mean score of each user's sessions (a row) under each profile (a column)."""
         self._require_users()
         table = self._read(events, options, workers, listener)
-        return views.cross_test(self._known, table, listener.progress)
+        return cross_test(self._known, table, listener.progress)
 
     def tree(self, user: Hashable = None) -> SuffixTree:
         """A copy of a user's suffix tree, or of everyone's. `|` is a session's start or end."""
-        return views.tree_of(self._known, user)
+        return tree_of(self._known, user)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` and `--model` open. It holds the sessions' events and ids."""

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from unbraid.api.sessions.blocks import map_blocks, messages_at
 from unbraid.api.sessions.direction import time_column
-from unbraid.api.sessions.grouping import map_blocks, messages_at
 from unbraid.api.sessions.table import SessionTable
 from unbraid.core.arrays import Hashes
 from unbraid.core.progress import Progress

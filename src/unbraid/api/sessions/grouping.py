@@ -2,45 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.api.events.reading import EventInput
+from unbraid.api.sessions.blocks import map_blocks, messages_at
 from unbraid.api.sessions.keys import MISSING, KeyCoder, Keys
 from unbraid.api.sessions.rule import SessionRule
 from unbraid.behavior.cutting import Cuts, cut
 from unbraid.core.arrays import Bools, Codes, Ints
 from unbraid.core.progress import Progress
-from unbraid.core.workers import ordered_map
 from unbraid.io.columns import pick_column
-from unbraid.io.logs import LogBlock
-from unbraid.io.spans import as_column
-from unbraid.io.table import Block, Table, threads_for
+from unbraid.io.table import Block
 from unbraid.io.text_table import TextBlock
-
-Outcome = TypeVar("Outcome")
-
-
-def map_blocks(
-    work: Callable[[Block, slice], Outcome],
-    table: Table,
-    workers: int | None,
-    progress: Progress,
-    stage: str,
-) -> Iterator[Outcome]:
-    """`work(block, its rows)` on threads, in order."""
-
-    def tasks() -> Iterator[tuple[Block, slice]]:
-        start = 0
-        for block in table.blocks(progress, stage):
-            yield block, slice(start, start := start + len(block))
-
-    return ordered_map(lambda task: work(*task), tasks(), threads_for(table, workers))
 
 
 class _Part(NamedTuple):
@@ -182,15 +160,6 @@ def _lines(input: EventInput, block: Block, span: slice) -> NDArray[np.integer]:
         stated = block.column("line").cast(pl.UInt32, strict=False)
         lines = lines if stated.has_nulls() else stated.to_numpy()
     return lines.astype(np.int32 if lines.max() < 2**31 else np.int64)
-
-
-def messages_at(input: EventInput, block: Block, places: NDArray[np.integer]) -> pl.Series:
-    """A few rows' messages, without the cost of making a column of them all."""
-    if isinstance(block, LogBlock):
-        return as_column(block.records().take(places.astype(np.int64))).str.strip_chars(
-            "\ufeff\r\n"
-        )
-    return as_column(block.texts(input.column or "").take(places.astype(np.int64)))
 
 
 def _strays(input: EventInput, block: Block, span: slice, is_stray: Bools) -> pl.DataFrame:
