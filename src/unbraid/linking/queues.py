@@ -7,11 +7,13 @@ import numpy as np
 from unbraid.core.arrays import Codes, Floats, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.workers import chunks
 from unbraid.linking.candidates import Pairs
 from unbraid.linking.facts import binary_digits
 
 # The columns of the table of lines, which holds all events sorted by state and then by time.
 _FRONT, _OWN, _BACK = range(3)
+_EVENTS_PER_CALL = 1 << 18
 
 
 def places_in_line(states: Ints, pairs: Pairs, likely: Pairs, chances: Floats) -> Codes:
@@ -32,12 +34,16 @@ def places_in_line(states: Ints, pairs: Pairs, likely: Pairs, chances: Floats) -
     tickets = np.concatenate([[0.0], np.cumsum(waiting[order])])
     places = np.empty(len(pairs.earlier), np.int32)
     (tree, queued), serving = np.zeros((2, len(states))), tickets.copy()
-    _count(pairs, likely, chances, lines, waiting, tickets, serving, tree, queued, places)
+    line_up = lines, waiting, tickets, serving, tree, queued
+    for part in chunks(len(states), _EVENTS_PER_CALL):
+        _count(part.start, part.stop, pairs, likely, chances, *line_up, places)
     return places
 
 
 @kernel
 def _count(
+    start: int,
+    stop: int,
     pairs: Pairs,
     likely: Pairs,
     chances: Floats,
@@ -50,7 +56,7 @@ def _count(
     places: Codes,
 ) -> None:
     """A line's part of `tree` is a Fenwick tree of who waits; `queued[front]` is its sum."""
-    for event in range(len(waiting)):
+    for event in range(start, stop):
         for pair in range(pairs.offsets[event], pairs.offsets[event + 1]):
             earlier = pairs.earlier[pair]
             front, own = lines[earlier, _FRONT], lines[earlier, _OWN]

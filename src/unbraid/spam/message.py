@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from unbraid.spam.folding import fold
@@ -52,7 +53,7 @@ class Views(NamedTuple):
         if len(head) > VIEW_BYTES:
             head = _SIGNATURES.sub(b"", head)
         source = message.source.strip()[:VIEW_BYTES].encode()
-        views = _folded_text(message), head.strip(), source
+        views = _folded_text(message), _composed(head.strip()), _composed(source)
         return cls(*[view[:VIEW_BYTES].replace(b"\0", b" ") for view in views])
 
     @property
@@ -70,6 +71,13 @@ class Digest(NamedTuple):
     @classmethod
     def of(cls, message: Message) -> Digest:
         return cls(Views.of(message), (message.subject, message.sender, message.message_id))
+
+
+def _composed(view: bytes) -> bytes:
+    if view.isascii():
+        return view
+    text = view[: 2 * VIEW_BYTES].decode(errors="surrogateescape")
+    return unicodedata.normalize("NFC", text).encode(errors="surrogateescape")
 
 
 def _folded_text(message: Message) -> bytes:

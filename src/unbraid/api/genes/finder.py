@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,7 +18,7 @@ from unbraid.api.genes.reading import Annotation, Dna, read_dna, read_examples
 from unbraid.core.errors import InputError, UsageError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.progress import Progress, silent
-from unbraid.core.workers import ordered_map
+from unbraid.core.workers import ordered_map, worker_count
 from unbraid.genes.model import GeneModel
 from unbraid.genes.structure import Example, Gene
 from unbraid.genes.windows import Window, windows
@@ -28,6 +29,8 @@ METHODS, STRANDS = ("auto", "slides"), ("both", "forward")
 FEWEST_GENES = 4
 # Of more genes a random sample is learned, which bounds the time and the model's size.
 MOST_GENES, MOST_BASES = 4000, 30_000_000
+# Up to this length most of the work is Python's, and threads only get in each other's way.
+_SHORT_WINDOW = 20_000
 
 
 class _Method(Protocol):
@@ -178,13 +181,18 @@ class GeneFinder:
         workers: int | None, progress: Progress,
     ) -> Iterator[Found]:  # fmt: skip
         _require_choice("strand", strand, STRANDS)
+        threads = worker_count(workers)
 
         def search(window: Window) -> tuple[Window, Any]:
             return window, self._method.search(window, strand == "both")
 
-        tasks = (w for named in read_dna(sequences, format, encoding) for w in windows(*named))
+        def searched() -> Iterator[tuple[Window, Any]]:
+            tasks = (w for named in read_dna(sequences, format, encoding) for w in windows(*named))
+            for is_long, run in groupby(tasks, lambda window: len(window.dna) > _SHORT_WINDOW):
+                yield from ordered_map(search, run, threads if is_long else 1)
+
         parts, bases = [], 0
-        for window, part in ordered_map(search, tasks, workers):
+        for window, part in searched():
             parts.append(part)
             bases += len(window.core)
             progress("Searching", bases, None)

@@ -31,6 +31,7 @@ MAX_EVENTS = 20_000_000
 _PLACEHOLDERS = ("-", "--", "?", "0", "-1", "na", "n/a", "nan", "none", "null", "nil", "unknown")
 _MANY_ROWS = 50
 
+_COLOR = r"\x1b\[[0-9;]*m"
 # Parts of a log line's date and time would pass for values that neighbors share.
 _STAMP = r"^\W*\p{L}{3} +\d\d? |\d+[-/]\w+[-/]\d+T?|\d+(:\d\d)+([.,]\d+)?Z?"
 
@@ -221,7 +222,8 @@ class CaseInput:
         if self.pattern:  # Only the lines that need no help have the id.
             texts = texts.str.replace_all(self.pattern, " ")
         if self.source.kind == "log":
-            texts = texts.str.extract(r".*\S.*", 0).str.replace_all(_STAMP, " ")
+            first_lines = texts.str.extract(r".*\S.*", 0).str.replace_all(_COLOR, "")
+            texts = first_lines.str.replace_all(_STAMP, " ")
         return texts.str.normalize("NFC")
 
 
