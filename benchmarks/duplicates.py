@@ -161,8 +161,9 @@ def peer(options):
 def others(options):
     """Short texts, and a cutoff at which the exact filters pass most pairs."""
     yield COSTS
-    for flags in ([], ["--approximate"]):
-        yield dedup(options, corpus(options, 2 * options.count, "posts"), *flags)
+    posts = corpus(options, 2 * options.count, "posts")
+    yield dedup(options, posts)
+    yield dedup(options, posts, "--approximate", cutoff=0.85)
     yield dedup(options, corpus(options, options.count // 10), "--approximate", cutoff=0.8)
 
 

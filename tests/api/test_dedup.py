@@ -21,6 +21,7 @@ def tiny_shards(monkeypatch):
     monkeypatch.setattr(grouping, "LOAD_SYMBOLS", 9_000)
     monkeypatch.setattr(links, "LOAD_SYMBOLS", 9_000)
     monkeypatch.setattr(links, "FEW_SYMBOLS", 9_000)
+    monkeypatch.setattr(links, "_MORE_IF_FILTERED", 1)
     monkeypatch.setattr(piles, "TASK_SYMBOLS", 5_000)
     monkeypatch.setattr(piles, "_SMALL_PILE", 10_000)
     monkeypatch.setattr(leaders, "_MOST_CANDIDATES", 100)

@@ -21,7 +21,7 @@ from unbraid.cli.options import (
 )
 from unbraid.cli.terminal import Terminal, counted, harmless
 
-_GROUPS_SHOWN, _WIDTH = 8, 70
+_GROUPS_SHOWN, _WIDTH, _LINE = 8, 60, 84
 
 Method = Literal["auto", "partition", "counts", "scan", "slides"]
 
@@ -117,7 +117,8 @@ def _details(summary: Mapping[str, Any], unique: Path | None) -> Iterator[str]:
         yield f"\n{'records':>9}  kept"
     for group in summary["largest"]:
         name = harmless(group.get("name", f"#{group['group']}"), _WIDTH)
-        yield f"{group['records']:>9,}  {name}  {harmless(' '.join(group['text'].split()), _WIDTH)}"
+        text = harmless(" ".join(group["text"].split()), _LINE - len(name))
+        yield f"{group['records']:>9,}  {name}  {text}"
     if others := summary["groups"] - len(summary["largest"]):
         yield f"{'':>9}  and {counted(others, 'more group')}"
     if not unique:

@@ -19,8 +19,9 @@ from unbraid.similarity.documents.minhash import BINS, ORDERINGS, SHORTEST, Sche
 from unbraid.similarity.items import MAX_LENGTH
 
 # The exact search is as quick for this many symbols, or where edits are dense, for a sixteenth.
-# In short texts it is as quick for four times as many.
 FEW_SYMBOLS = 1 << 23
+# In short texts it is as quick for so many times more, up to a rate of edits and past it.
+_FILTERED_EDITS, _MORE_IF_FILTERED, _MORE_OTHERWISE = 0.11, 32, 2
 # Under this length the exact search is nearly linear, as it is for short texts with few edits.
 _SHORTEST_SIGNED, _SPARSE_EDITS = 48, 0.06
 # From this length on, as in a small alphabet, any two texts share most of their short grams.
@@ -52,7 +53,8 @@ def bands_for(grouper: Grouper, rows: Rows, seed: int) -> list[Band]:
     long = rows[rows.lengths >= SHORTEST]
     short = rows[(rows.lengths >= _SHORTEST_SIGNED) & (rows.lengths < SHORTEST)]
     rate = minhash.edit_rate(cutoff, _TYPICAL_LENGTH)
-    has_short = short.size > 4 * few and cutoff.is_relative and rate > _SPARSE_EDITS
+    more = _MORE_IF_FILTERED if rate <= _FILTERED_EDITS else _MORE_OTHERWISE
+    has_short = short.size > more * few and cutoff.is_relative and rate > _SPARSE_EDITS
     if long.size <= few and not has_short:
         return []
     if not cutoff.is_relative:
