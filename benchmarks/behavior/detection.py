@@ -23,15 +23,15 @@ def detection(folder):
     for job in (
         "sea",
         "sea --adapt",
-        "sea --no-drift",
-        "sea --no-drift --adapt",
+        "sea --drift",
+        "sea --drift --adapt",
         "hdfs",
         "hdfs --adapt",
         "adfa",
     ):
         name, adapt = job.split()[0], "--adapt" in job
         data = labeled(folder, name)
-        profiles = ub.Profiles.learn(data.train, drift=False if "--no-drift" in job else None)
+        profiles = ub.Profiles.learn(data.train, drift="--drift" in job)
         test, truth, other = data.test, data.truth, ""
         if job == "sea":
             named = profiles.identify(test).filter(~truth)

@@ -199,18 +199,20 @@ def test_scoring_changes_nothing_and_workers_do_not_matter(users):
     assert users.score(new, workers=1).equals(users.score(new, workers=4))
 
 
-def test_drift_in_training_is_allowed_for():
+def test_drift_in_training_is_named_and_can_be_allowed_for():
     training, said = [s for at in range(600) for s in typed(0, 1, at, [f"n{at // 30}"] * 9)], []
     profiles = ub.Profiles.learn(training, listener=Listener(note=said.append))
     assert "--adapt" in said[0]
     future = typed(0, 50, 1, ["n99"] * 9)
-    assert profiles.score(future)["alarm"].mean() < 0.1
-    assert ub.Profiles.learn(training, drift=False).score(future)["alarm"].mean() > 0.5
-    assert (profiles.options.drift, ub.Profiles.learn(HISTORY).options.drift) == (True, False)
+    assert profiles.score(future)["alarm"].mean() > 0.5
+    assert ub.Profiles.learn(training, drift=True).score(future)["alarm"].mean() < 0.1
 
 
 def test_a_change_at_the_very_end_is_no_drift():
-    assert not ub.Profiles.learn(jobs(900) + [job[:3] for job in jobs(100)]).options.drift
+    said = []
+    for training in HISTORY, jobs(900) + [job[:3] for job in jobs(100)]:
+        ub.Profiles.learn(training, listener=Listener(note=said.append))
+    assert not any("--drift" in note for note in said)
 
 
 def test_habits_that_were_dropped_are_built_again(monkeypatch):

@@ -38,7 +38,7 @@ class ProfileOptions:
 
     method: MethodName = "auto"
     clean: bool = False
-    drift: bool | None = None
+    drift: bool = False
     max_order: int = 3
     window: int = 10
     max_edits: int | None = None
@@ -56,7 +56,7 @@ class ProfileOptions:
         if self.method not in get_args(MethodName):
             choices = ", ".join(get_args(MethodName))
             raise UsageError(f"Unknown method {self.method!r}; choose from {choices}.")
-        if self.clean not in (True, False) or self.drift not in (True, False, None):
+        if self.clean not in (True, False) or self.drift not in (True, False):
             raise UsageError("clean and drift must be True or False.")
         object.__setattr__(self, "clean", bool(self.clean))
         for field in fields(self):

@@ -24,7 +24,7 @@ _LOWEST_CALM = 0.025
 def rehearse(
     panel: Panel, make: Callable[[], Method], sessions: Sessions, judged: Bools, seek_drift: bool
 ) -> tuple[Panel, bool]:
-    """The panel with its `weights` and `calm`, and whether it was changed to allow for drift.
+    """The panel with its `weights` and `calm`, and whether habits were seen to drift.
 
     That takes drift in the latest fifth and in most fifths. In one alone it is a single change,
     or the sessions that the end of a log cuts short.
@@ -35,9 +35,8 @@ def rehearse(
     latest = HeldOut.of(method, sessions, fifths[-1], judged)
     weights = _weights(method, sessions, fifths[-1].held, len(judged))
     if seek_drift and _has_drifted(panel, latest):
-        parts = [*(HeldOut.of(make(), sessions, fold, judged) for fold in fifths[:-1]), latest]
-        if drifts := 2 * sum(_has_drifted(panel, part) for part in parts) > len(parts):
-            panel = Panel.of(panel.method, HeldOut.join(parts), len(judged))
+        earlier = (HeldOut.of(make(), sessions, fold, judged) for fold in fifths[:-1])
+        drifts = 2 * (1 + sum(_has_drifted(panel, part) for part in earlier)) > len(fifths)
     p_values = panel.p_values(panel.scores_of(latest))
     calm = np.quantile(p_values, DOUBTED).clip(_LOWEST_CALM, DOUBTED) if len(p_values) else DOUBTED
     return replace(panel, weights=weights, calm=float(calm)), drifts

@@ -32,19 +32,19 @@ class Trainer:
     workers: int | None = None
     progress: Progress = silent
 
-    def learn(self, sessions: Sessions, troubling: Bools) -> tuple[Detector, Ints]:
-        """Learn from one session or more. Also returns the rows that were trusted.
+    def learn(self, sessions: Sessions, troubling: Bools) -> tuple[Detector, Ints, bool]:
+        """Learn from one session or more. Also returns the rows that were trusted, and whether
+        they drift more than the p-values allow for.
 
         Args:
             troubling: For each code, whether its name says that something went wrong.
         """
         seed = None if self.options.drift else self.options.seed
         detector, trusted, _ = self._screen_and_fit(sessions, seed, Tolerance(troubling))
-        name, seeks_drift = detector.main_panel, self.options.drift is None
+        name, seeks_drift = detector.main_panel, not self.options.drift
         _, seen, judged = self._view(name, detector.history)
         panel, drifts = rehearse(detector.panels[name], self._method, seen, judged, seeks_drift)
-        options = replace(self.options, drift=drifts or bool(self.options.drift))
-        return replace(detector, options=options, panels=detector.panels | {name: panel}), trusted
+        return replace(detector, panels=detector.panels | {name: panel}), trusted, drifts
 
     def find_odd(self, sessions: Sessions, false_alarms: float) -> Verdicts:
         """Score each of one session or more against the others.

@@ -45,13 +45,8 @@ class LearningOptions:
         bool, Parameter(group=LEARNING, help="Every session is normal: set none aside.")
     ] = False
     drift: Annotated[
-        bool | None,
-        Parameter(
-            group=LEARNING,
-            negative="--no-drift",
-            help="Allow for changing habits in the p-values. Default: if the input shows a change.",
-        ),
-    ] = None
+        bool, Parameter(group=LEARNING, help="Allow for changing habits: an alarm takes more.")
+    ] = False
     method: Annotated[
         Literal["auto", "tree", "vote"],
         Parameter(group=LEARNING, help="tree and vote are the slides' own."),

@@ -82,7 +82,7 @@ class Knowledge:
         return {
             "kind": "profiles",
             "method": detector.options.method,
-            "allows_for_drift": bool(detector.options.drift),
+            "allows_for_drift": detector.options.drift,
             "sessions": len(detector.history),
             "learned_by_adapting": len(detector.history) - detector.trained,
             "set_aside": len(self.set_aside),

@@ -74,8 +74,7 @@ class Profiles:
 
         Keyword Args:
             clean: True if all of them are known to be normal, so that none is set aside.
-            drift: Whether p-values allow for habits that change. By default they do if the
-                training sessions show a change.
+            drift: Let p-values allow for habits that change, so that an alarm takes more.
             method: `auto`, or the slides' `tree` (with `max_order`) or `vote` (with `window`,
                 `max_edits`, and for their hash `hashes`, `tables` and `seed`).
         """
@@ -85,11 +84,12 @@ class Profiles:
             raise InputError("There are no events to learn from.")
         users, reading = users_of(table), table.reading
         trainer = Trainer(len(users), choices, workers, listener.progress)
-        detector, trusted = trainer.learn(sessions_of(table, users), table.names.tell_of_trouble())
-        if detector.options.drift and not choices.drift:
+        troubling = table.names.tell_of_trouble()
+        detector, trusted, drifts = trainer.learn(sessions_of(table, users), troubling)
+        if drifts:
             listener.note(
-                "Behavior changes over the training data, so p-values allow for more change to"
-                " come. score --adapt follows it."
+                "Habits change over the training data, so later sessions will raise more alarms"
+                " than asked for. score --adapt follows the change, and --drift allows for it."
             )
         if options.get("user") == NO_COLUMN and table.users is None:
             reading = replace(reading, rule=replace(reading.rule, user=NO_COLUMN))
