@@ -103,8 +103,7 @@ class Coder:
 
     def _code_texts(self, column: Column, kind: Kind, learning: bool, workers: int | None) -> Items:
         def attempt(part: slice) -> tuple[_Joined, Items, Bools]:
-            joined = self._join(column[part], kind)
-            return joined, *joined.coded(self._code_of_point)
+            return self._attempt(column[part], kind)
 
         def settle(joined: _Joined, items: Items, unknown: Bools) -> Items:
             """Symbols are learned on one thread, in order, so their codes are always the same."""
@@ -130,20 +129,24 @@ class Coder:
         self.alphabet.learn(new[np.argsort(-counts, kind="stable")].tolist())
         self._code_of_point = _tabulate(self.alphabet)
 
-    def _join(self, column: Column, kind: Kind) -> _Joined:
+    def _attempt(self, column: Column, kind: Kind) -> tuple[_Joined, Items, Bools]:
+        """The texts joined, and what `_Joined.coded` makes of them with the symbols known now."""
         text, column, present = _concatenate(column, kind)
         text = self._normalize(text)
         try:
             points = np.frombuffer(text if kind == "bytes" else text.encode("latin-1"), np.uint8)
         except UnicodeEncodeError:
             points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        if len(points) - np.count_nonzero(points) < len(column):
-            return _Joined(points, 0, present)
+        joined = _Joined(points, 0, present)
+        items, unknown = joined.coded(self._code_of_point)
+        if items.offsets[-1] == len(items.data) - PADDING:
+            return joined, items, unknown
         # Some item holds a zero of its own.
         gaps = np.cumsum([len(self._normalize(text)) + 1 for text in column])[:-1] - 1
         points = points.astype(np.uint32)
         points[gaps] = _NO_POINT
-        return _Joined(points, _NO_POINT, present)
+        joined = _Joined(points, _NO_POINT, present)
+        return joined, *joined.coded(self._code_of_point)
 
     def _normalize(self, text: Any) -> Any:
         if not isinstance(text, str):
@@ -165,8 +168,10 @@ class _Joined(NamedTuple):
 
     def coded(self, table: NDArray[Any]) -> tuple[Items, Bools]:
         """The items, and for each entry of the table whether it was used and holds no code."""
-        unknown, offsets = np.zeros(len(table), np.bool_), np.zeros(len(self.present) + 1, np.int64)
-        codes = np.zeros(len(self.points) - len(self.present) + 1 + PADDING, table.dtype)
+        unknown, offsets = np.zeros(len(table), np.bool_), np.empty(len(self.present) + 1, np.int64)
+        # Large `zeros` would hand the interpreter to a thread that is about to hold it for long.
+        codes = np.empty(len(self.points) - len(self.present) + 1 + PADDING, table.dtype)
+        offsets[0] = 0
         _look_up(self.points, self.gap, table, codes, offsets[1:], unknown)
         if table.dtype == np.uint8:
             return Items(codes, offsets, self.present), unknown
@@ -308,7 +313,9 @@ def _look_up(
             code = codes[unsigned(count)] = table[entry]
             count += not is_gap
             ends[unsigned(text)] = count
-            text += is_gap
+            text = min(text + is_gap, len(ends) - 1)
             if code + is_gap == 0:
                 unknown[entry] = True
-    ends[text], codes[count] = count, 0
+    ends[text] = count
+    for index in range(count, len(codes)):
+        codes[index] = 0

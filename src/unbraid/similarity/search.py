@@ -29,7 +29,7 @@ _BLOCK_SECONDS = 0.04
 _BLOCKS_PER_THREAD, _LEAST_BLOCK_SECONDS = 8, 0.005
 # A block grows to its strategies' smallest batch, unless it would then take longer than this.
 _LONGEST_BLOCK_SECONDS = 1.0
-_LARGEST_BLOCK = 1 << 14
+_LARGEST_BLOCK = 1 << 16
 # A block with more matches than this is cut up and done again, which bounds the memory.
 _MOST_PAIRS_IN_BLOCK = 1 << 21
 _PIECES_OF_A_FULL_BLOCK = 8

@@ -31,13 +31,15 @@ from unbraid.similarity.strategies.postings import (
     segment_of,
     signature_of,
 )
-from unbraid.similarity.strategy import PAIRS_AT_ONCE, Batch, Filter
+from unbraid.similarity.strategy import Batch, Filter
 from unbraid.similarity.vectors import POSTINGS_AT_ONCE, keep_close
 
 # Looking up a bucket costs about as much as sifting this many postings.
 _POSTINGS_PER_PROBE = 16
 # Queries go through each step in groups, so that this many cache misses overlap.
 _PROBES_IN_FLIGHT = 96
+# Short pairs are measured so fast that, with fewer, threads wait for the interpreter between calls.
+_PAIRS_AT_ONCE = 1 << 18
 _READ_AHEAD = 128  # Postings, in a long bucket.
 
 
@@ -65,7 +67,7 @@ class Partition(Filter):
             seen=np.zeros(256, np.uint8),
             proposed=np.zeros(len(self.shelf.items) // 64 + 1, np.int64),
         )
-        pairs = np.empty((2, PAIRS_AT_ONCE + most_postings + 1), np.int32)
+        pairs = np.empty((2, _PAIRS_AT_ONCE + len(scratch.kept)), np.int32)
         done = 0
         while done < len(batch.rows):
             done, count = _probe(queries.packed, batch, done, self.postings, cutoff, scratch, pairs)
@@ -252,9 +254,9 @@ def _probe(
     pairs: Codes,
 ) -> tuple[int, int]:
     """Go on from query `done` until `pairs` is full. Returns the queries done and the pairs."""
-    rows, ends = batch.rows, scratch.ends
+    rows, ends, enough = batch.rows, scratch.ends, pairs.shape[1] - len(scratch.kept)
     count, recipe_length, visits, cuts = 0, -1, 0, 0
-    while done < len(rows) and count < PAIRS_AT_ONCE:
+    while done < len(rows) and count < enough:
         if span(queries, rows[done])[1] != recipe_length:
             recipe_length = span(queries, rows[done])[1]
             visits, cuts = _write_recipe(recipe_length, postings, cutoff, scratch)
@@ -275,7 +277,7 @@ def _probe(
                 signature, postings, scratch, visits, index * cuts, ends[index]
             )
         for index in range(group):
-            if count < PAIRS_AT_ONCE:
+            if count < enough:
                 probes = scratch.probes[ends[index] : ends[index + 1]]
                 kept = scratch.kept[: _sift(postings, probes, batch.floors[done], scratch.kept)]
                 count = _pair_up(

@@ -11,6 +11,7 @@ when a query allows more edits than the class was cut for, or when its segments 
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from unbraid.core.arrays import Bytes, Codes, Ints, offsets_of
 from unbraid.core.errors import LimitError
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
-from unbraid.core.workers import ordered_map
+from unbraid.core.workers import Task, ordered_map, worker_count
 from unbraid.similarity.bits import GOLDEN, hash_span, leading_zeros, signed, slot_of
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import MAX_ITEMS, MAX_LENGTH, Packed, span
@@ -107,11 +108,17 @@ def post(shelf: Shelf, cutoff: Cutoff, workers: int | None = 1) -> Postings:
     def sort_segment(task: tuple[int, int]) -> None:
         _sort_segment(postings, *task, np.empty(sizes[task[0]], np.int64))
 
-    threads = workers if slots[-1] > _WORTH_THREADS else 1
-    list(ordered_map(write_keys, range(len(cuts) - 1), threads))
-    tasks = ((group, number) for group, count in enumerate(segments) for number in range(count))
-    list(ordered_map(sort_segment, tasks, threads))
+    threads = worker_count(workers) if slots[-1] > _WORTH_THREADS else 1
+    _share_out(write_keys, range(len(cuts) - 1), threads)
+    tasks = [(group, number) for group, count in enumerate(segments) for number in range(count)]
+    _share_out(sort_segment, tasks, threads)
     return postings
+
+
+def _share_out(work: Callable[[Task], None], tasks: Sequence[Task], threads: int) -> None:
+    """Threads help themselves, since handing over so small a task takes as long as doing it."""
+    pending = iter(tasks)
+    list(ordered_map(lambda _: list(ordered_map(work, pending, 1)), range(threads), threads))
 
 
 def lay_out(shelf: Shelf, cutoff: Cutoff) -> tuple[Ints, Ints]:

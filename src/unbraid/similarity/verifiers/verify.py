@@ -1,6 +1,7 @@
 """Measure candidate pairs, each with the verifier that suits it, and keep those that match."""
 
 from array import array
+from itertools import chain
 
 import numpy as np
 
@@ -8,11 +9,11 @@ from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.prefetching import prefetch
-from unbraid.core.workers import chunks
+from unbraid.core.workers import chunks, ordered_map
 from unbraid.similarity.bits import common_prefix, common_suffix, signed
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import FIRST_SHARED_BYTE, LONGEST_ON_CARD, Items, Packed, span
-from unbraid.similarity.pairs import Pairs
+from unbraid.similarity.pairs import NO_PAIRS, Pairs
 from unbraid.similarity.vectors import (
     LANES,
     below,
@@ -60,13 +61,17 @@ def verify(
         right = np.concatenate([others.right, right[whole:]])
     longer = max(longest, min(cutoff.longest_match(longest), queries.longest))
     sweeps = WORDS_PER_CALL // sweep_work(longer, cutoff.budget(longer)) + 1
-    for part in chunks(len(left), sweeps * LANES):
-        pending = left[part], right[part]
+
+    def measure(part: slice) -> list[Pairs]:
+        pending, settled = (left[part], right[part]), NO_PAIRS
         if longest > _SHORT:
-            settled = _settle_singly(queries, items, *pending, cutoff)
-            found.append(settled[settled.distance >= 0])
-            pending = settled[settled.distance == _UNDECIDED].columns[:2]
-        found.append(_sweep(queries, items, *pending, cutoff, longest))
+            tried = _settle_singly(queries, items, *pending, cutoff)
+            settled = tried[tried.distance >= 0]
+            pending = tried[tried.distance == _UNDECIDED].columns[:2]
+        return [settled, _sweep(queries, items, *pending, cutoff, longest)]
+
+    # Each step of the map is a chance to stop after Ctrl-C.
+    found += chain.from_iterable(ordered_map(measure, chunks(len(left), sweeps * LANES), 1))
     return unfold(queries, items, Pairs.join(found), cutoff)
 
 
