@@ -20,6 +20,7 @@ _PROBLEMS = (
     ("2 x 8, 4 shared", 10_000, _PAPERS),
     ("The same, bursty (stay 0.8)", 20_000, {"stay": 0.8, **_PAPERS}),
     ("The same, at rates 80/20", 20_000, {"rates": (0.8, 0.2), **_PAPERS}),
+    ("2 x 7, 4 shared, 3 successors", 10_000, {"symbols": 7, "shared": 4, "successors": 3}),
     ("3 x 8, 2 shared by all", 10_000, {"sources": 3, "symbols": 8, "shared": 2}),
     ("5 x 10, 3 shared by pairs", 10_000, {"sources": 5, "shared": 3, "shared_by": "pairs"}),
     ("5 x 10, 3 with each neighbor", 10_000, {"sources": 5, "shared": 3, "shared_by": "neighbors"}),

@@ -247,7 +247,7 @@ def test_templates_learned_by_adapting_travel_in_the_model(tmp_path):
     [
         ({"gap": "soon"}, "such as 90s"),
         ({"gap": 5}, "needs times"),
-        ({"length": 0}, "number of events"),
+        ({"length": 0}, "whole number"),
         ({"session_pattern": "("}, "no regular expression"),
         ({"session_pattern": "blk"}, "Every row"),
         ({"session_pattern": "a", "session": "event"}, "not both"),

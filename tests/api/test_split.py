@@ -154,3 +154,23 @@ def test_a_model_whose_symbols_do_not_fit_its_arrays_is_refused(tmp_path):
 def test_mistakes_are_named(data, options, message):
     with pytest.raises(ub.UnbraidError, match=message):
         ub.split(data, **options)
+
+
+def test_a_list_of_log_lines_is_templated():
+    lines = EXAMPLE.read_text().splitlines()
+    truth = pl.read_csv(EXAMPLE.with_name("app.truth.csv"))[:, -1]
+    result = ub.split(iter(lines))
+    assert ub.metrics.adjusted_rand_index(truth, result.labels) > 0.85
+    assert result.to_frame()["message"].to_list() == lines
+    assert np.array_equal(result.model.apply(lines[:50]).labels, result.labels[:50])
+
+
+def test_phrases_that_repeat_are_symbols():
+    phrases = [f"step {symbol}" for symbol in MIXED.symbols]
+    assert set().union(*ub.split(phrases).alphabets) == set(phrases)
+
+
+@pytest.mark.parametrize("data", [{"event": [1, 2]}, {1, 2}, "absent.log", "absent.csv.gz"])
+def test_what_only_looks_like_a_sequence_is_refused(data):
+    with pytest.raises(ub.UsageError, match="pass"):
+        ub.split(data)

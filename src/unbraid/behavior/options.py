@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from numbers import Integral
 from typing import Any, Literal, get_args
 
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import UsageError
 
 MethodName = Literal["auto", "tree", "vote"]
@@ -63,11 +63,9 @@ class ProfileOptions:
             value, flag = getattr(self, field.name), f"--{field.name.replace('_', '-')}"
             if field.name in _NUMBERS and value != field.default:
                 least, most, method = _NUMBERS[field.name]
-                if not isinstance(value, Integral) or not least <= int(value) <= most:
-                    raise UsageError(f"{flag} must be from {least} to {most}, not {value!r}.")
+                object.__setattr__(self, field.name, whole_number(flag, value, least, most))
                 if method not in (None, self.method):
                     raise UsageError(f"{flag} belongs to --method {method}; add that or drop it.")
-                object.__setattr__(self, field.name, int(value))
         if (self.hashes is None) != (self.tables is None):
             raise UsageError("The slides' hash needs both --hashes and --tables.")
         if (self.max_edits or 0) >= self.window:

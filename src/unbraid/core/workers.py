@@ -4,11 +4,11 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
-from unbraid.core.errors import UsageError
+from unbraid.core.checks import whole_number
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -21,9 +21,7 @@ def worker_count(workers: int | None) -> int:
     """The number asked for, or one per core that this process may use."""
     if workers is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else _all_cores()
-    if workers < 1:
-        raise UsageError(f"workers must be 1 or more, not {workers}.")
-    return workers
+    return whole_number("workers", workers, 1)
 
 
 def _all_cores() -> int:
@@ -48,12 +46,19 @@ def ordered_map(
         for task in tasks:
             running.append(pool.submit(context.copy().run, work, task))
             if len(running) > threads:
-                yield running.popleft().result()
+                yield _outcome(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield _outcome(running.popleft())
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    """It waits in steps, because with Polars' signal handler Ctrl-C does not end a wait."""
+    while not wait([future], timeout=0.2).done:
+        pass
+    return future.result()
 
 
 def _while_wanted(tasks: Iterable[Task]) -> Iterator[Task]:

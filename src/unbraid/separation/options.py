@@ -1,8 +1,8 @@
 """What a user may say about a split."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import UsageError
 from unbraid.separation.model import MAX_SOURCES
 from unbraid.separation.paper.methods import check_options
@@ -22,9 +22,9 @@ class SplitOptions:
 
     def __post_init__(self) -> None:
         if self.sources is not None:
-            _check_whole("sources", self.sources, 1, MAX_SOURCES)
-        _check_whole("radius", self.radius, 0, MAX_RADIUS)
-        _check_whole("seed", self.seed, 0, 2**64 - 1)
+            whole_number("sources", self.sources, 1, MAX_SOURCES)
+        whole_number("radius", self.radius, 0, MAX_RADIUS)
+        whole_number("seed", self.seed, 0, 2**64 - 1)
         if self.method != "auto":
             check_options(self.method, sources=self.sources, epsilon=self.epsilon)
             if self.overlap not in (None, self.method == "overlap"):
@@ -35,8 +35,3 @@ class SplitOptions:
             raise UsageError("Only the method overlap has a window; leave out --radius.")
         if self.overlap and self.sources == 1:
             raise UsageError("One source has no other to share symbols with; leave out --overlap.")
-
-
-def _check_whole(name: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise UsageError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")

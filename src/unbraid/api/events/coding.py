@@ -60,10 +60,8 @@ def record(
     return Recording(vocabulary, codes, times if len(times) else None)
 
 
-def record_sequence(sequence: Iterable[Hashable], vocabulary: Vocabulary | None) -> Recording:
+def record_sequence(sequence: Iterable[Hashable], vocabulary: Alphabet | None) -> Recording:
     """Symbols that are already in memory. Bytes serve as their own codes, with no copy."""
-    if isinstance(vocabulary, Templates):
-        raise UsageError("This model was learned from log messages; give it a log or a frame.")
     if isinstance(sequence, np.ndarray) and sequence.dtype == np.uint8 and sequence.ndim == 1:
         bytes_ = Alphabet(range(256))
         if vocabulary is None or list(vocabulary) == list(bytes_):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from unbraid.api.linking.model import CaseModel
 from unbraid.api.linking.reading import CaseInput, Hints, case_column
 from unbraid.api.linking.result import CasesResult
 from unbraid.api.listener import Listener
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import InputError, UsageError
 from unbraid.core.workers import worker_count
 from unbraid.linking.linker import Effort
@@ -154,8 +155,7 @@ def _check(
     effort: Effort, least: float, model: object, examples: object, ignore: tuple[str, ...]
 ) -> None:
     worker_count(effort.workers)
-    if not isinstance(effort.seed, Integral) or effort.seed < 0:
-        raise UsageError(f"--seed must be a whole number from 0, not {effort.seed!r}.")
+    whole_number("--seed", effort.seed, 0)
     if not isinstance(least, Real) or not 0 <= least <= 1:
         raise UsageError(f"--min-confidence must be from 0 to 1, not {least!r}.")
     if not isinstance(model, CaseModel | None):

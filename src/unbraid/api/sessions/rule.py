@@ -7,10 +7,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from numbers import Integral, Real
+from numbers import Real
 
 import polars as pl
 
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import InputError, UsageError
 from unbraid.io.columns import listing, pick_column
 
@@ -48,9 +49,7 @@ class SessionRule:
         if self.gap is not None:
             object.__setattr__(self, "gap", _seconds(self.gap))
         if self.length is not None:
-            if not isinstance(self.length, Integral) or not 1 <= self.length < 2**31:
-                raise UsageError(f"--length must be a number of events, not {self.length!r}.")
-            object.__setattr__(self, "length", int(self.length))
+            object.__setattr__(self, "length", whole_number("--length", self.length, 1, 2**31 - 1))
         try:
             pl.Series([""]).str.contains(self.session_pattern or "")
         except pl.exceptions.PolarsError as error:
