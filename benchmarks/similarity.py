@@ -31,6 +31,7 @@ from rensa import RMinHash, RMinHashLSH
 import unbraid as ub
 from benchmarks.running import UNBRAID, print_table
 from benchmarks.strings import edited, random_texts, twins, typos
+from unbraid.core.phrases import counted
 
 OTHER_LANGUAGES = ("french", "ngerman", "polish", "bulgarian", "ukrainian")
 # Work that takes longer than this in all is not repeated.
@@ -64,7 +65,7 @@ def require_same(table, left, right, distance):
     theirs = pl.DataFrame([left, right, distance], table.columns[:3], orient="col").cast(pl.Int64)
     if not theirs.sort(theirs.columns).equals(table.select(theirs.columns)):
         raise SystemExit("The peer and unbraid disagree.")
-    return f"{len(table):,} pairs"
+    return counted(len(table), "pair")
 
 
 @cache

@@ -70,6 +70,7 @@ def draw(clouds, path):
         lower = embedding.claimed_lower_bound(edits)
         axes.loglog(edits[lower > 0], lower[lower > 0], "--", label="claimed lower bound")
         axes.set(title=f"n = {length:,}", xlabel="edit distance", ylim=(0.01, 1000))
+        axes.minorticks_off()
     figure.axes[0].legend(fontsize="small", loc="lower right")
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "slides"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
