@@ -67,3 +67,9 @@ def test_a_few_long_pairs_with_many_edits(alphabet):
         naive.edited(random, alphabet, q, n) for q, n in zip(queries, (5, 2000, 9000), strict=True)
     ]
     assert check(queries, items, Cutoff(2500)) == 2
+
+
+def test_a_pair_that_takes_several_calls_of_the_kernel():
+    random = Random(4)
+    first, second = (naive.random_text(random, "ACGT", 170_000) for _ in range(2))
+    assert check([first], [second], Cutoff(170_000)) == 1

@@ -66,24 +66,7 @@ def join(
     >>> join(["kitten", "sitting", "mitten"], max_edits=1).rows()
     [(0, 2, 1, 0.8333333333333334)]
     """
-    return gathered(
-        join_blocks(
-            left,
-            right,
-            max_edits=max_edits,
-            min_similarity=min_similarity,
-            ignore_case=ignore_case,
-            words=words,
-            approximate=approximate,
-            method=method,
-            on_recall=on_recall,
-            max_pairs=max_pairs,
-            seed=seed,
-            workers=workers,
-            cluster=cluster,
-            progress=progress,
-        )
-    )
+    return gathered(join_blocks(**locals()))  # It takes the very same arguments.
 
 
 def join_blocks(
