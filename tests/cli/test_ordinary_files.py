@@ -192,12 +192,33 @@ def test_stray_bytes_do_not_stop_a_log(command):
 
 @pytest.mark.parametrize(
     "command",
-    ["split {} --keep 0 -o copy.log", "dedup {} --format log --max-edits 0 --unique copy.log"],
+    ["split {} --keep 0 -o copy.log", "dedup {} --max-edits 0 --unique copy.log"],
 )
 def test_stray_bytes_come_back_as_they_were(command):
     log = b"".join(b"10:00:%02d \x1b[1mcaf\xe9 \0%d\r\n" % (n, n) for n in range(20))
     assert status_of(command, "in.log", log, ending=()) == 0
     assert Path("copy.log").read_bytes() == log
+
+
+@pytest.mark.parametrize("command", ON_LINES.values(), ids=ON_LINES)
+def test_stray_bytes_do_not_stop_a_log_of_single_words(command):
+    marked = result_of(command, "in.log", LINES.replace("é", "\ufffd").encode())
+    assert result_of(command, "in.log", LINES.encode("cp1252")) == marked
+
+
+def test_a_stack_trace_is_compared_and_kept_with_its_record():
+    first = b"10:00:00 ERROR disk is full\n  at Main.run\n"
+    other = b"10:00:01 ERROR no route to the host\n  at Main.run\n"
+    assert status_of("dedup {} --unique copy.log", "in.log", first + other + first, ending=()) == 0
+    assert Path("copy.log").read_bytes() == first + other
+
+
+@pytest.mark.parametrize("table", [b"n;Firm\n1;ab\n2;cd\n3;ab\n", b"firm\nab\ncd\nab\n"])
+def test_a_picked_column_marks_a_table_whose_name_does_not(table):
+    assert [row["group"] for row in result_of("dedup {} --text firm", "in", table)] == [0, 1, 0]
+    assert [row["firm"] for row in result_of("split {} --event firm", "in", table)] == [
+        "ab", "cd", "ab"
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize("name", [*COMMANDS, "inspect"])

@@ -30,6 +30,8 @@ SAVED_AS = {
     "blank rows": CLEAN.replace("\n2", "\n\n  \n,,\n2") + ",,\n\n",
     "padded header": CLEAN.replace("time,event,user", " time ,event ,user "),
     "spaces after commas": CLEAN.replace(",", ", ").replace("read", '"read"'),
+    "aligned": "time | event | user\n1    | open  | 007\n2    | read  | 7  \n3    | close | NA\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
     "joined files": CLEAN.replace("\n2", "\n\ufefftime,event,user\n2") + "time,event,user\n",
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "all quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
@@ -69,6 +71,12 @@ def test_cells_agree_with_the_standard_library(rows):
 def test_missing_is_not_empty(tmp_path):
     assert table_of(tmp_path, 'a,b\n1,""\n2,\n3\n').read()["b"].to_list() == ["", None, None]
     assert table_of(tmp_path, 'a\n""\n\nx\n').read()["a"].to_list() == ["", None, "x"]
+
+
+def test_a_writer_that_quotes_every_cell_has_no_other_way_to_say_missing(tmp_path):
+    quoted = '"a","b"\n"1",""\n\n"2","x"\n'
+    assert table_of(tmp_path, quoted).read()["b"].to_list() == [None, "x"]
+    assert table_of(tmp_path, f'{quoted}"3",\n').read()["b"].to_list() == ["", "x", None]
 
 
 def test_stray_quotes_are_text(tmp_path):

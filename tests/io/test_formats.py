@@ -57,7 +57,7 @@ def test_padding_between_compressed_parts_loses_nothing(opened, module, filler):
         ("export.txt", b"Time\tEvent\n1,5\ta\n", "tsv"),
         ("export", b'{"a": 1}\n{"a": 2}\n', "jsonl"),
         ("names.txt", b"Smith, Jo\nLee, Al\n", "lines"),
-        ("app.log.1", b'{"a": 1}\n', "lines"),
+        ("app.log.1", b'{"a": 1}\n', "log"),
         ("audit", b"2024-03-01,user,bob\n2024-03-02,user,al\n", "lines"),
     ],
 )

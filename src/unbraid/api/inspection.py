@@ -40,8 +40,7 @@ def inspect(
     file = InputFile(path, encoding)
     if other := other_format(file, format):
         return {"format": other, **_DESCRIBERS[other](file, other)}
-    picks_columns = bool(columns.get("event") or columns.get("message"))
-    table = table_in(file, format, workers, picks_columns=picks_columns)
+    table = table_in(file, format, workers, picked=columns.get("event") or columns.get("message"))
     facts: dict[str, Any] = {"format": table.format, **table.details, "columns": table.columns}
     try:
         input = EventInput.of(table, **columns)

@@ -35,14 +35,20 @@ _XES_START = re.compile(
 )
 
 
-def open_table(source: Any, *, format: str | None = None, encoding: str | None = None) -> Table:
-    """A path, `-` or a frame as a table. Plain text is one item to a line."""
+def open_table(
+    source: Any,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    column: str | None = None,
+) -> Table:
+    """A path, `-` or a frame as a table. Text is one item to a line, unless it is a `.log`."""
     if is_frame(source):
         return Frame(source)
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"Expected a path or a frame, not {type(source).__name__}.")
     file = InputFile(source, encoding)
-    return table_of(file, stated_format(file, format) or apparent_format(file) or "lines")
+    return table_of(file, stated_format(file, format) or apparent_format(file, column) or "lines")
 
 
 def table_of(file: InputFile, format: str) -> Table:
@@ -75,12 +81,15 @@ def stated_format(file: InputFile, format: str | None) -> str | None:
     return format
 
 
-def apparent_format(file: InputFile) -> str | None:
-    """The format of a pipe, or of a file whose name says nothing, if it is plainly a table."""
+def apparent_format(file: InputFile, column: str | None = None) -> str | None:
+    """The format of a file that has no table's extension, if that is plain to see.
+
+    A `column` that the user picked marks a header as a usual name does.
+    """
     if file.is_parquet:
         return "parquet"
     if file.path and is_log_name(file.path):
-        return None
+        return "log"
     if _XES_START.match(file.head):
         return "xes"
     lines = first_lines(file)
@@ -89,6 +98,8 @@ def apparent_format(file: InputFile) -> str | None:
     first = lines[0] if lines else b""
     for separator in b",;\t":
         names = first.decode(errors="replace").split(chr(separator))
+        if column and column.casefold() in (name.strip(' "').casefold() for name in names):
+            return "tsv" if chr(separator) == "\t" else "csv"
         if len(names) > 1 and any(is_usual_name(name.strip('"')) for name in names):
             dialect = Dialect.of(b"\n".join(lines), chr(separator))
             # A log's lines can hold such words too, but beside numbers or dates.

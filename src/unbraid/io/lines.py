@@ -8,6 +8,7 @@ import polars as pl
 
 from unbraid.core.arrays import Bools, Bytes, Ints
 from unbraid.core.texts import Texts
+from unbraid.io.extensions import is_log_name
 from unbraid.io.input_file import InputFile
 from unbraid.io.spans import as_column, is_blank
 from unbraid.io.text_table import CutTable, TextBlock
@@ -46,8 +47,8 @@ def group_lines(
         data = data[: lines.starts[count]]
     starts, ends = lines.starts[rows], lines.ends[rows]
     block = LineBlock(table.name, data, starts, rows + first_line, ends, column)
-    if block:
-        block.require_utf8()
+    if block and not (table.file.path and table.format == "lines" and is_log_name(table.file.path)):
+        block.require_utf8()  # A stray byte must not stop a log.
     return block, first_line + count
 
 

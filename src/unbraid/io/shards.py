@@ -42,6 +42,7 @@ def shards_of(
     format: str | None = None,
     encoding: str | None = None,
     note: Callable[[str], None] = lambda message: None,
+    column: str | None = None,
 ) -> list[Shard]:
     """A file holds records unless it is a page. A folder holds documents, or mostly tables."""
     tables, documents = [], []
@@ -72,7 +73,8 @@ def shards_of(
         return [
             Shard(partial(DocumentFiles, batch, home, root, encoding)) for batch in batches or [[]]
         ]
-    return [_file_shard(path, format, encoding) for path in tables]
+    opener = partial(open_table, format=format, encoding=encoding, column=column)
+    return [_file_shard(path, opener) for path in tables]
 
 
 def require_files(paths: Sequence[Path]) -> None:
@@ -95,8 +97,7 @@ def _is_table_name(path: Path) -> bool:
     return bool(table_format(path)) and path.suffix.lower() != ".json"
 
 
-def _file_shard(path: Path, format: str | None, encoding: str | None) -> Shard:
+def _file_shard(path: Path, opener: Callable[[Path], Table]) -> Shard:
     if path == STANDARD or not path.is_file():  # A pipe can be opened only once.
-        return Shard.of(open_table(path, format=format, encoding=encoding), shown(path))
-    opener = partial(open_table, path.absolute(), format=format, encoding=encoding)
-    return Shard(opener, shown(path), path.absolute())
+        return Shard.of(opener(path), shown(path))
+    return Shard(partial(opener, path.absolute()), shown(path), path.absolute())

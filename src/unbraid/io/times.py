@@ -28,6 +28,8 @@ _LAST_MICROSECOND = 253_402_300_799e6  # Of the year 9999.
 _SERIAL_1970, _LIKELY_SERIALS = 25_569, (36_526, 54_789)
 _SERIAL_SAMPLE = 1000
 _UNITS = ("days", "seconds")
+# Windows' FILETIME counts 100 ns from 1601, and .NET's ticks from the year 1. These are their 1970.
+_TICKS_1970, _TICKS_IN_A_YEAR = (116_444_736e9, 621_355_968e9), 315_569_520e6
 
 Stamps = tuple[Ints, Bytes]
 
@@ -221,5 +223,9 @@ def _from_seconds(numbers: pl.Series, *, may_be_finer: bool) -> pl.Series:
     size = value.abs()
     scale = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1.0)
     micros = value * (scale.otherwise(1e-3) if may_be_finer else 1e6)
+    for origin in _TICKS_1970 if may_be_finer else ():
+        # The years 2000 to 2049. As nanoseconds they would be 1974 or 1990.
+        are_ticks = ((value - origin) / _TICKS_IN_A_YEAR).is_between(30, 80)
+        micros = pl.when(are_ticks).then((value - origin) / 10).otherwise(micros)
     valid = pl.when(micros.abs() < _LAST_MICROSECOND).then(micros.round())
     return numbers.to_frame().select(valid.cast(pl.Int64)).to_series()

@@ -93,7 +93,7 @@ class Collection:
         if paths:
             if saved := next(filter(is_model, paths), None):
                 raise InputError(f"{saved} is a saved model or index; name documents here.")
-            shards = shards_of(paths, reading.format, reading.encoding, listener.note)
+            shards = shards_of(paths, reading.format, reading.encoding, listener.note, reading.text)
         else:
             shards = [Shard.of(Frame(source if is_frame(source) else _frame_of(source)))]
         if not shop.is_cluster and len(shards) <= _KEPT_OPEN:
@@ -164,7 +164,7 @@ def _load(
     is_documents = isinstance(table, DocumentFiles)
     if not table.columns:
         return _Loaded([], np.empty(0, np.int32), None, None, is_documents)
-    reading = _with_columns(reading, table, shard)
+    asked, reading = reading.text, _with_columns(reading, table, shard)
     text, id = reading.text or "", reading.id
     names = [pl.Series(id, [], pl.String)]
 
@@ -184,7 +184,9 @@ def _load(
     parts, lengths = store(pieces(), scratch, in_memory)
     was_chosen = len(table.columns) > 1 and table.format not in ("lines", "log", "documents")
     choice = f"Comparing the column {text!r}." if was_chosen else None
-    if table.format == "lines" and shard.path and not reading.format:
+    if table.format in ("lines", "log") and asked not in (None, text):
+        choice = f"{table.name} is read as plain text, which has no column {asked!r}; see --format."
+    elif table.format == "lines" and shard.path and not reading.format:
         choice = (
             "Comparing lines. To compare whole files, name their folder or add --format documents."
         )
@@ -200,9 +202,8 @@ def _with_columns(reading: Reading, table: Table, shard: Shard) -> Reading:
             f"{shard.name} holds FASTA or FASTQ records; compare them with unbraid join."
         )
     try:
-        text = require_column(
-            table.columns, "text", None if table.format == "lines" else reading.text
-        )
+        is_plain = table.format in ("lines", "log")
+        text = require_column(table.columns, "text", None if is_plain else reading.text)
         return replace(reading, text=text, id=pick_column(table.columns, "id", reading.id))
     except ValueError as error:
         raise type(error)(f"{shard.name}: {error}" if shard.name else str(error)) from None

@@ -80,8 +80,8 @@ class EventInput:
         if not isinstance(source, str | os.PathLike):
             raise UsageError(f"Expected a path or a frame, not {type(source).__name__}.")
         file = InputFile(source, encoding, live=live)
-        picks = bool(columns.get("event") or columns.get("message"))
-        table = table_in(file, format, workers, vocabulary, picks_columns=picks)
+        picked = columns.get("event") or columns.get("message")
+        table = table_in(file, format, workers, vocabulary, picked=picked)
         return cls.of(table, vocabulary, **columns)
 
     @classmethod
@@ -133,9 +133,12 @@ def table_in(
     workers: int | None,
     vocabulary: Vocabulary | None = None,
     *,
-    picks_columns: bool = False,
+    picked: str | None = None,
 ) -> Table:
-    """A file of events as a table. Plain text is a raw log, unless its lines are symbols."""
+    """A file of events as a table. Plain text is a raw log, unless its lines are symbols.
+
+    `picked` is the column of events that the user named.
+    """
     format = stated_format(file, format)
     if format is None and (other := other_format(file)):
         raise InputError(
@@ -143,8 +146,10 @@ def table_in(
             " pass --format log."
         )
     if format is None:
-        format = apparent_format(file)
-        if format == "jsonl" and not picks_columns and _is_json_log(file, vocabulary):
+        format = apparent_format(file, picked)
+        if format == "log":  # By its name, though it may hold symbols.
+            format = None
+        elif format == "jsonl" and not picked and _is_json_log(file, vocabulary):
             format = "log"
     if format is None and vocabulary is not None:
         format = "log" if isinstance(vocabulary, Templates) else "lines"

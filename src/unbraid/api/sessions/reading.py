@@ -128,9 +128,9 @@ def _open(
     if is_frame(source):
         table: Table = Frame(source)
     else:
-        picks = bool(_EVENT_OPTIONS & (reading.keys() | before.keys()))
+        named = (own.get(option) for own in (reading, before) for option in _EVENT_OPTIONS)
         file = InputFile(source, encoding)
-        table = table_in(file, format, workers, vocabulary, picks_columns=picks)
+        table = table_in(file, format, workers, vocabulary, picked=next(filter(None, named), None))
     for option, value in before.items():
         is_overruled = option in _EVENT_OPTIONS and _EVENT_OPTIONS & reading.keys()
         if (option == "time_format" or value in table.columns) and not is_overruled:

@@ -41,7 +41,7 @@ class Cells:
 
     @classmethod
     def of(cls, data: Bytes, separator: str, *, padded: bool = False, quotes: bool = True) -> Cells:
-        """With `padded`, spaces after a separator belong to it. Without `quotes`, `"` is text."""
+        """With `padded`, spaces around a separator belong to it. Without `quotes`, `"` is text."""
         most_rows = np.count_nonzero(data <= _RETURN) + 2
         most_cells = np.count_nonzero(data == ord(separator)) + most_rows
         text, quoted = np.empty_like(data), np.empty(most_cells, np.bool_)
@@ -91,6 +91,9 @@ def _scan(
             text[np.uint64(filled)] = byte
             highest |= byte
             at, filled = at + 1, filled + 1
+        if padded and not quoted[cell]:
+            while filled > bounds[cell] and text[filled - 1] == _SPACE:
+                filled -= 1
         cell += 1
         bounds[cell] = filled
         if highest & ~_SPACE:

@@ -19,6 +19,8 @@ _QUOTED = re.compile(rb'(?:"[^"]*")+ *')
 # Windows' Event Viewer ends its header so, and gives no name to the last column.
 _EVENT_VIEWER = ["Event ID", "Task Category"]
 
+FENCE = "```"
+
 Row = list[str]
 
 
@@ -27,11 +29,13 @@ class Dialect:
     """How one file lays out its table.
 
     Attributes:
-        padded: Whether a space follows each separator.
+        padded: Whether a space follows each separator, so that spaces around cells are layout.
         quotes: Whether a cell may be in quotes.
         names: The header's cells, stripped, up to the last column in use.
         title_rows: How many rows precede the header.
         body: Where the row after the header starts.
+        quotes_all: Whether every cell is in quotes, so that `""` is how a missing one is written.
+        is_fenced: Whether it stands in a code fence, as when copied from Markdown.
         regularity: The share of the first rows that have as many cells as most do.
     """
 
@@ -42,6 +46,8 @@ class Dialect:
     title_rows: int
     body: int
     regularity: float
+    quotes_all: bool = False
+    is_fenced: bool = False
 
     @classmethod
     def of(cls, head: bytes, usual_separator: str) -> Dialect:
@@ -84,7 +90,17 @@ class Dialect:
         widths = [len(row) for at, row in rows.items() if at >= header]
         regularity = widths.count(mode(widths)) / len(widths)
         body = int(cells.starts[header + 1])
-        return cls(separator, padded, quotes, names, header, body, regularity)
+        quotes_all = bool(len(names) > 1 and _are_all_quoted(cells, header))
+        is_fenced = head.startswith(FENCE.encode())
+        return cls(
+            separator, padded, quotes, names, header, body, regularity, quotes_all, is_fenced
+        )
+
+
+def _are_all_quoted(cells: Cells, header: int) -> np.bool_:
+    """Blank lines aside."""
+    has_data = np.repeat(cells.extents[header:] > 0, np.diff(cells.firsts[header:]))
+    return cells.quoted[cells.firsts[header] : cells.firsts[-1]][has_data].all()
 
 
 def _is_bare_tsv(head: bytes) -> bool:

@@ -11,7 +11,7 @@ from unbraid.core.errors import InputError, LimitError
 from unbraid.core.texts import Texts
 from unbraid.io.columns import MAX_COLUMNS, distinct_names
 from unbraid.io.delimited.cells import Cells
-from unbraid.io.delimited.dialect import Dialect
+from unbraid.io.delimited.dialect import FENCE, Dialect
 from unbraid.io.delimited.formulas import unguarded
 from unbraid.io.input_file import InputFile
 from unbraid.io.spans import as_column
@@ -23,6 +23,7 @@ class DelimitedBlock(TextBlock):
     columns: list[str]
     cells: Cells
     rows: Ints
+    quotes_all: bool
 
     def frame(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
         return pl.DataFrame([self.column(name) for name in columns or self.columns])
@@ -40,13 +41,14 @@ class DelimitedBlock(TextBlock):
         return super().texts(name) if guards.any() else values
 
     def _values(self, name: str) -> tuple[Texts, Bools]:
-        """A column's cells, and which are missing: absent, or empty and not in quotes."""
+        """A column's cells, and which are missing: absent, or empty with no quotes to say so."""
         cells = self.cells.firsts[self.rows] + self.columns.index(name)
         absent = cells >= self.cells.firsts[self.rows + 1]
         cells[absent] = 0
         values = self.cells.values.take(cells)
         values.ends[absent] = values.starts[absent]
-        return values, absent | ((values.starts == values.ends) & ~self.cells.quoted[cells])
+        is_bare = self.quotes_all | ~self.cells.quoted[cells]
+        return values, absent | ((values.starts == values.ends) & is_bare)
 
 
 class Delimited(CutTable):
@@ -71,11 +73,15 @@ class Delimited(CutTable):
         end = len(cells)
         # With one column, an empty line is how a missing value is written.
         rows = np.arange(end) if len(self.columns) == 1 else self._rows_with_data(cells)
+        if dialect.is_fenced and len(rows) and cells.row(rows[-1]) == [FENCE]:
+            rows = rows[:-1]
         if not last and len(rows):
             rows, end = rows[:-1], rows[-1]
         starts, lines = cells.starts[rows], cells.lines[rows] + first_line
         data = data[: cells.starts[end]]
-        block = DelimitedBlock(self.name, data, starts, lines, self.columns, cells, rows)
+        block = DelimitedBlock(
+            self.name, data, starts, lines, self.columns, cells, rows, dialect.quotes_all
+        )
         if block:
             block.require_utf8()
             self._require_width(block, cells.extents[rows])

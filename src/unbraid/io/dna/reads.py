@@ -82,7 +82,8 @@ def _records(name: str, chunks: Iterator[bytes], format: str) -> Iterator[tuple[
         raise
     except (dnaio.FileFormatError, UnicodeError, ValueError) as error:
         cause = " ".join(str(error).split())[:300]
-        raise InputError(f"{name} is not valid {format.upper()} ({cause}); repair it.") from None
+        remedy = "give each record four lines" if format == "fastq" else "repair it"
+        raise InputError(f"{name} is not valid {format.upper()} ({cause}); {remedy}.") from None
 
 
 def _without_accents(chunk: bytes) -> bytes:
