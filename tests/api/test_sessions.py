@@ -26,6 +26,16 @@ def job_log(jobs, step="copied 5 files"):
     return "".join(f"2024-01-01 10:00:00 INFO job {job} {text}\n" for job in jobs for text in steps)
 
 
+def test_lines_of_event_numbers_are_sessions(tmp_path):
+    train = written(tmp_path, "train", "5 22 5 11 \r\n5 22\r\n" * 20)
+    test = written(tmp_path, "test.txt", "5 22\n5\n\n5 22 9\n")
+    lists = ub.Profiles.learn([["5", "22", "5", "11"], ["5", "22"]] * 20)
+    scores = ub.Profiles.learn(train).score(test)
+    assert scores.equals(lists.score([["5", "22"], ["5"], [], ["5", "22", "9"]]))
+    assert scores["session"].to_list() == [0, 1, 3]
+    assert "new event '9'" in scores["reason"][-1]
+
+
 def test_ids_that_look_like_numbers_or_nulls_stay_distinct(tmp_path):
     path = written(tmp_path, "a.csv", "session,event\n007,a\n7,a\nNA,b\n 007 ,b\n")
     assert sessions(path) == [("007", 2), ("7", 1), ("NA", 1)]

@@ -1,7 +1,8 @@
-"""Sessions that a program hands over as lists."""
+"""Sessions that a program hands over as lists, or that a file has one to a line."""
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +17,11 @@ from unbraid.api.sessions.table import Reading, SessionTable
 from unbraid.behavior.sessions import joined
 from unbraid.core.alphabet import Alphabet
 from unbraid.core.sequences import Sequences
+from unbraid.io.formats import first_lines, stated_format
+from unbraid.io.input_file import InputFile
+from unbraid.io.lines import Lines
+
+_EVENT_NUMBERS = re.compile(rb"E?\d{1,5}(?:[ \t]+E?\d{1,5})*")
 
 
 def framed(source: Any) -> Any:
@@ -30,6 +36,15 @@ def framed(source: Any) -> Any:
         is_flat = all(map(pandas.api.types.is_scalar, source.dropna().head(1)))
         return source.to_frame("event") if is_flat else source
     return source
+
+
+def sessions_by_line(file: InputFile) -> pl.Series | None:
+    """The lists in a file of lines like `5 22 5 11`. As a raw log, all would be one template."""
+    lines = [] if stated_format(file, None) else first_lines(file)
+    alone = sum(line.isalnum() for line in lines)
+    if 2 * alone >= len(lines) or not all(map(_EVENT_NUMBERS.fullmatch, lines)):
+        return None
+    return Lines(file).read(["text"])["text"].str.extract_all(r"\S+")
 
 
 def from_lists(source: Any, learned: Reading | None) -> SessionTable:

@@ -14,7 +14,7 @@ from unbraid.api.events.reading import EventInput, table_in
 from unbraid.api.listener import Listener
 from unbraid.api.sessions.direction import runs_backward
 from unbraid.api.sessions.grouping import Survey
-from unbraid.api.sessions.lists import framed, from_lists
+from unbraid.api.sessions.lists import framed, from_lists, sessions_by_line
 from unbraid.api.sessions.rule import NO_COLUMN, SessionRule
 from unbraid.api.sessions.symbols import EventNames
 from unbraid.api.sessions.table import REMEMBERED, Reading, SessionTable
@@ -48,7 +48,13 @@ def read_sessions(
     if strays := given.keys() - {field.name for field in fields(SessionRule)}:
         raise UsageError(f"There is no option {min(strays)!r}.")
     source = framed(source)
-    if is_frame(source) or isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike):
+        source = InputFile(source, reading.pop("encoding", None))
+        is_settled = given or reading or (learned and learned.names.are_templates)
+        if not is_settled and (lists := sessions_by_line(source)) is not None:
+            listener.note("Each line is a session.")
+            source = lists
+    if is_frame(source) or isinstance(source, InputFile):
         return _from_table(source, SessionRule(**given), reading, learned, workers, listener)
     if given or reading:
         raise UsageError(f"{min(given | reading)} needs a frame or a file, not a list of sessions.")
@@ -123,14 +129,16 @@ def _open(
     workers: int | None,
 ) -> tuple[EventInput, dict[str, str]]:
     """The input, and the options of reading it that a model should remember."""
-    format, encoding = reading.pop("format", None), reading.pop("encoding", None)
+    format = reading.pop("format", None)
+    reading.pop("encoding", None)  # A file has taken it, and a frame needs none.
     vocabulary, before = (learned.names.base, learned.columns) if learned else (None, {})
     if is_frame(source):
         table: Table = Frame(source)
     else:
         named = (own.get(option) for own in (reading, before) for option in _EVENT_OPTIONS)
-        file = InputFile(source, encoding)
-        table = table_in(file, format, workers, vocabulary, picked=next(filter(None, named), None))
+        table = table_in(
+            source, format, workers, vocabulary, picked=next(filter(None, named), None)
+        )
     for option, value in before.items():
         is_overruled = option in _EVENT_OPTIONS and _EVENT_OPTIONS & reading.keys()
         if (option == "time_format" or value in table.columns) and not is_overruled:
