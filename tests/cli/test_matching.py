@@ -30,6 +30,11 @@ def unbraid(tmp_path, monkeypatch, capsys):
     return run_
 
 
+def test_a_picked_column_marks_the_header_of_a_file_with_no_extension(unbraid):
+    Path("export").write_text("firm,staff\nacme,100\nacne,999\n")
+    assert "0,1,1,0.75,acme" in unbraid("join export --text firm --max-edits 1 -o -").out
+
+
 def test_join_shows_the_texts_and_the_edits(unbraid):
     assert unbraid("join words.txt --max-edits 1 --edits -o -").out.splitlines() == [
         "left,right,distance,similarity,edits,left_line,left_text,right_line,right_text",

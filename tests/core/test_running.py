@@ -1,6 +1,8 @@
 import itertools
+import os
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -77,6 +79,11 @@ def test_compiled_code_is_dropped_when_a_callee_in_another_file_changes(tmp_path
     assert folder_of() != before
 
 
-def test_with_nowhere_to_write_there_is_no_cache(tmp_path, folder_of):
+@pytest.mark.skipif(not hasattr(os, "geteuid"), reason="needs POSIX owners")
+def test_with_no_cache_folder_only_a_private_temporary_one_serves(tmp_path, folder_of, monkeypatch):
     (tmp_path / "cache").write_text("a file is in the way")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    spare = tmp_path / f"unbraid-cache-{os.geteuid()}"
+    assert Path(folder_of()).parent == spare
+    spare.chmod(0o777)
     assert folder_of() == ""

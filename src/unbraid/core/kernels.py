@@ -9,7 +9,8 @@ import hashlib
 import os
 import pickle
 import re
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Inside a kernel, an unsigned index skips the test for counting from the end.
 unsigned = cast(Callable[[Any], int], np.uint64)
+# Numba widens a narrow or unsigned integer with this, where `int()` would keep its type.
+signed = cast(Callable[[Any], int], np.int64)
 
 _PACKAGE = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^from unbraid\.([\w.]+) import", re.MULTILINE)
@@ -75,13 +78,26 @@ def _cache_folder(module: Path) -> str:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for source in sorted(_sources_behind(module)):
         digest.update(source.read_bytes())
-    root = os.environ.get("UNBRAID_CACHE_DIR") or platformdirs.user_cache_dir("unbraid")
-    folder = Path(root, f"{module.stem}-{digest.hexdigest()[:16]}")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return ""
-    return str(folder) if os.access(folder, os.W_OK) else ""
+    for root in _cache_roots():
+        folder = Path(root, f"{module.stem}-{digest.hexdigest()[:16]}")
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return str(folder)
+    return ""
+
+
+def _cache_roots() -> Iterator[str | Path]:
+    """The user's cache folder and then, for a container with a read-only home, a temporary one."""
+    yield os.environ.get("UNBRAID_CACHE_DIR") or platformdirs.user_cache_dir("unbraid")
+    if hasattr(os, "geteuid"):
+        with suppress(OSError):
+            spare = Path(tempfile.gettempdir(), f"unbraid-cache-{os.geteuid()}")
+            spare.mkdir(0o700, exist_ok=True)
+            # What is kept there is run, so nobody else may have been able to write it.
+            status = spare.lstat()
+            if status.st_uid == os.geteuid() and status.st_mode & 0o777 == 0o700:
+                yield spare
 
 
 def _sources_behind(module: Path) -> set[Path]:

@@ -6,10 +6,11 @@ Saved models hold tables of such rows, so a change to any fact needs a new `VERS
 import numpy as np
 
 from unbraid.core.inlining import inlined
+from unbraid.core.kernels import signed, unsigned
 
 VERSION = 1
 TABLE_BITS = 20
-STIR = 0x2545F4914F6CDD1D
+_STIRRER = 0x2545F4914F6CDD1D
 
 
 @inlined
@@ -19,7 +20,13 @@ def binary_digits(amount: float) -> int:
 
 
 @inlined
+def stirred(word: int, addend: int) -> int:
+    """Unsigned, because a signed overflow is undefined and saved models depend on the value."""
+    return signed(unsigned(word) * unsigned(_STIRRER) + unsigned(addend))
+
+
+@inlined
 def row(kind: int, one: int, two: int, three: int) -> int:
-    mixed = ((kind * STIR + one) * STIR + two) * STIR + three
-    mixed = (mixed ^ mixed >> 32) * STIR
+    mixed = stirred(stirred(stirred(kind, one), two), three)
+    mixed = stirred(mixed ^ mixed >> 32, 0)
     return mixed >> 64 - TABLE_BITS & (1 << TABLE_BITS) - 1

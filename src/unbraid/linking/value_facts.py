@@ -9,7 +9,7 @@ import numpy as np
 from unbraid.core.arrays import Codes, Ints
 from unbraid.core.inlining import inlined
 from unbraid.linking.context import FIELDS, OWN_FIELDS, Side
-from unbraid.linking.facts import STIR, binary_digits, row
+from unbraid.linking.facts import binary_digits, row, stirred
 from unbraid.linking.log import NONE
 from unbraid.linking.scene import Scene
 
@@ -81,7 +81,7 @@ def describe_fields(
         behind, ahead = _holds(scene.past, earlier, field), _holds(scene.future, later, field)
         state = (16 * level + 4 * behind + ahead) * MAX_FIELDS + field
         if behind and ahead:
-            digest = (digest + 2 * field + (level > 0) + 1) * STIR
+            digest = stirred(digest, stirred(2 * field + (level > 0) + 1, 0))
         for fact in (
             row(50, field, level > 0, behind * ahead > 0),
             row(51, state, crowd, 0),

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from unbraid.core.arrays import Codes, Floats
-from unbraid.core.kernels import kernel, subkernel
+from unbraid.core.kernels import kernel, signed, subkernel, unsigned
 
 # A row's prior weighs this many events for each possible outcome. The best is taken, to cover
 # nearly uniform rows and nearly fixed ones alike; each one more costs time.
@@ -18,6 +18,7 @@ _CONCENTRATIONS = (4.0, 1.0, 0.25, 0.02)
 _GAP_BINS = 40
 # A group's own gaps outweigh the prior over bins after this many.
 _GAP_PRIOR = 2.0
+_SCATTER = 0x1E3779B97F4A7C15
 
 
 @kernel
@@ -159,7 +160,7 @@ def _tally(
     for index in range(length):
         slot = contexts[index] * width + outcomes[index]
         if not direct:
-            slot = (slot * 0x1E3779B97F4A7C15 >> 32) & (slots - 1)
+            slot = signed(unsigned(slot) * unsigned(_SCATTER)) >> 32 & (slots - 1)
             while table[slot]:
                 first = firsts[table[slot] - 1]
                 if contexts[first] == contexts[index] and outcomes[first] == outcomes[index]:

@@ -4,21 +4,17 @@ Words are signed 64-bit integers throughout, since Numba turns a mix of signs in
 Arrays of symbols end in `PADDING` spare bytes, so wide reads may start at any symbol.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
 from unbraid.core.arrays import Bytes
 from unbraid.core.inlining import inlined
 from unbraid.core.instructions import instruction, pointer_to
+from unbraid.core.kernels import signed
 
 PADDING = 192
-
-# Numba widens a narrow or unsigned integer with this, where `int()` would keep its type.
-signed = cast(Callable[[Any], int], np.int64)
 
 # Odd multipliers that spread every input bit over the high bits of the product.
 GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)

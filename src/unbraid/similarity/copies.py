@@ -9,10 +9,10 @@ import numpy as np
 
 from unbraid.core.arrays import Bools, Codes, Ints, offsets_of
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.core.prefetching import prefetch
 from unbraid.core.workers import chunks, ordered_map, worker_count
-from unbraid.similarity.bits import common_prefix, hash_span, signed, slot_of
+from unbraid.similarity.bits import common_prefix, hash_span, slot_of
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.pairs import Pairs
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Real
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from unbraid.core.arrays import Ints
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import UsageError
 from unbraid.core.inlining import inlined
 from unbraid.similarity.items import MAX_LENGTH
@@ -89,9 +88,3 @@ def budget(cutoff: Cutoff, longer: int) -> int:
     if cutoff.numerator == 0:
         return min(cutoff.edits, longer)
     return longer * cutoff.numerator // cutoff.denominator
-
-
-def whole_number(name: str, value: object, least: int) -> int:
-    if isinstance(value, bool | np.bool_) or not isinstance(value, Integral) or int(value) < least:
-        raise UsageError(f"{name} must be a whole number, {least} or more; got {value!r}.")
-    return int(value)

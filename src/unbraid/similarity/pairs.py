@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Bytes, Codes, Floats, Ints
-from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import signed
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.similarity.items import Items, Packed, span
 
 # With fewer pairs in each group, the calls cost more than narrow keys save.

@@ -20,6 +20,7 @@ from unbraid.api.matching.shared import (
     method_from_json,
     method_to_json,
 )
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import UsageError
 from unbraid.core.model_files import ModelFile
 from unbraid.core.phrases import counted
@@ -29,7 +30,7 @@ from unbraid.similarity import storage
 from unbraid.similarity.coding import Coder, as_column
 from unbraid.similarity.collection import Collection
 from unbraid.similarity.corpus import Corpus
-from unbraid.similarity.cutoff import ANY_DISTANCE, Cutoff, whole_number
+from unbraid.similarity.cutoff import ANY_DISTANCE, Cutoff
 from unbraid.similarity.items import MAX_ITEMS, Items
 from unbraid.similarity.planner import Plan
 from unbraid.similarity.recall import Recall, measure_recall

@@ -73,7 +73,8 @@ class Side:
             table, frames = None, read_blocks(file, reads)
             first = next(frames)
         else:
-            table = table_of(file, stated_format(file, format) or apparent_format(file) or "lines")
+            format = stated_format(file, format) or apparent_format(file, text) or "lines"
+            table = table_of(file, format)
             frames = (block.frame() for block in table.blocks())
             first = next(frames, table.empty())
         if not first.columns:

@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import LimitError, UsageError
 from unbraid.similarity.coding import Coder
 from unbraid.similarity.corpus import Corpus
-from unbraid.similarity.cutoff import Cutoff, whole_number
+from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.methods import Approximate, Exact, Fixed, Method
 from unbraid.similarity.recall import Recall, measure_recall
 from unbraid.similarity.search import Search

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from unbraid.core.arrays import Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.core.prefetching import prefetch
-from unbraid.similarity.bits import signed, stir, word_at
+from unbraid.similarity.bits import stir, word_at
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import MAX_LENGTH, Items, Packed, span
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import signed, word_at
+from unbraid.core.kernels import kernel, signed, unsigned
+from unbraid.similarity.bits import word_at
 from unbraid.similarity.items import fold
 
 ASCII = 128

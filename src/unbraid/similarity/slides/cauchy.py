@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from unbraid.core.arrays import Codes, Floats, Hashes, Ints
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import UsageError
-from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import GOLDEN, signed, stir, wrapped_product
+from unbraid.core.kernels import kernel, signed, unsigned
+from unbraid.similarity.bits import GOLDEN, stir, wrapped_product
 from unbraid.similarity.coding import Coder
-from unbraid.similarity.cutoff import whole_number
 from unbraid.similarity.items import Items
 from unbraid.similarity.slides.embedding import WindowEmbedding, require_fit
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unbraid.core.arrays import Codes, Ints
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import LimitError, UsageError
-from unbraid.core.kernels import kernel
-from unbraid.similarity.bits import signed, slot_of, stir
+from unbraid.core.kernels import kernel, signed
+from unbraid.similarity.bits import slot_of, stir
 from unbraid.similarity.coding import Coder
-from unbraid.similarity.cutoff import whole_number
 from unbraid.similarity.items import Items
 
 if TYPE_CHECKING:

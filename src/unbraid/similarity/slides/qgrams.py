@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
-from unbraid.similarity.cutoff import whole_number
+from unbraid.core.checks import whole_number
 
 Gram: TypeAlias = Any  # A piece of a string or of bytes, or a tuple of tokens.
 

@@ -11,12 +11,13 @@ from typing import ClassVar
 import numpy as np
 
 from unbraid.core.arrays import Codes, Ints, offsets_of
+from unbraid.core.checks import whole_number
 from unbraid.core.errors import UsageError
 from unbraid.core.kernels import kernel
 from unbraid.core.workers import chunks, ordered_map
 from unbraid.similarity.bits import GOLDEN
 from unbraid.similarity.corpus import Corpus
-from unbraid.similarity.cutoff import Cutoff, whole_number
+from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import Items
 from unbraid.similarity.planner import Plan
 from unbraid.similarity.shelves import Shelf

@@ -17,10 +17,10 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel
+from unbraid.core.kernels import kernel, signed
 from unbraid.core.prefetching import prefetch
 from unbraid.core.workers import chunks, ordered_map
-from unbraid.similarity.bits import signed, slot_of
+from unbraid.similarity.bits import slot_of
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.shelves import Shelf

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import GOLDEN, signed, trailing_zeros, word_at
+from unbraid.core.kernels import kernel, signed, unsigned
+from unbraid.similarity.bits import GOLDEN, trailing_zeros, word_at
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Packed, span
 from unbraid.similarity.strategy import PAIRS_AT_ONCE

@@ -15,9 +15,9 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.core.workers import chunks, ordered_map
-from unbraid.similarity.bits import GOLDEN, signed, wrapped_product
+from unbraid.similarity.bits import GOLDEN, wrapped_product
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.shelves import Shelf

@@ -18,9 +18,9 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.core.prefetching import prefetch
-from unbraid.similarity.bits import GOLDEN, hash_span, signed, slot_of
+from unbraid.similarity.bits import GOLDEN, hash_span, slot_of
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.shelves import Shelf

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 from unbraid.core.arrays import Bytes, Codes, Ints, offsets_of
 from unbraid.core.errors import LimitError
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.core.workers import Task, ordered_map, worker_count
-from unbraid.similarity.bits import GOLDEN, hash_span, leading_zeros, signed, slot_of
+from unbraid.similarity.bits import GOLDEN, hash_span, leading_zeros, slot_of
 from unbraid.similarity.cutoff import Cutoff
 from unbraid.similarity.items import MAX_ITEMS, MAX_LENGTH, Packed, span
 from unbraid.similarity.shelves import Shelf

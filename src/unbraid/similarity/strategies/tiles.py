@@ -15,9 +15,9 @@ import numpy as np
 
 from unbraid.core.arrays import Bools, Bytes, Codes, Ints, offsets_of
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, subkernel, unsigned
+from unbraid.core.kernels import kernel, signed, subkernel, unsigned
 from unbraid.core.workers import chunks, ordered_map
-from unbraid.similarity.bits import signed, trailing_zeros
+from unbraid.similarity.bits import trailing_zeros
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import Items, Packed, span
 from unbraid.similarity.pairs import Pairs

@@ -8,9 +8,8 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.core.prefetching import prefetch
-from unbraid.similarity.bits import signed
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import LONGEST_ON_CARD, Items
 from unbraid.similarity.pairs import Pairs

@@ -7,10 +7,10 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes, Ints
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.core.prefetching import prefetch
 from unbraid.core.workers import chunks, ordered_map
-from unbraid.similarity.bits import common_prefix, common_suffix, signed
+from unbraid.similarity.bits import common_prefix, common_suffix
 from unbraid.similarity.cutoff import Cutoff, budget
 from unbraid.similarity.items import FIRST_SHARED_BYTE, LONGEST_ON_CARD, Items, Packed, span
 from unbraid.similarity.pairs import NO_PAIRS, Pairs

@@ -11,8 +11,7 @@ import numpy as np
 
 from unbraid.core.arrays import Bytes, Codes
 from unbraid.core.inlining import inlined
-from unbraid.core.kernels import kernel, unsigned
-from unbraid.similarity.bits import signed
+from unbraid.core.kernels import kernel, signed, unsigned
 from unbraid.similarity.vectors import (
     LANES,
     aligned_zeros,
