@@ -12,14 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.core.arrays import Bools, Bytes, Floats, Ints, offsets_of
-from unbraid.core.kernels import kernel, unsigned
 from unbraid.core.model_files import ModelFile
 from unbraid.genes.dna import IS_STOP, UNKNOWN, Words, words
 from unbraid.genes.structure import Example
+from unbraid.genes.surroundings import TRIPLES, Surroundings, score_windows
 
 START, ACCEPTOR, DONOR, STOP = range(4)
 _NAMES = ("start", "acceptor", "donor", "stop")
-TRIPLES = 65
 MARGIN = 256
 
 
@@ -74,7 +73,7 @@ class SiteModel:
 
     def scores(self, triples: Words, sites: Ints) -> Floats:
         scores = np.empty(len(sites))
-        _score(self.weights, triples, sites + (MARGIN + SHAPES[self.kind].bands[0]), scores)
+        score_windows(self.weights, triples, sites + (MARGIN + SHAPES[self.kind].bands[0]), scores)
         return scores
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -111,7 +110,9 @@ def _learn(kind: int, triples: Words, sites: Ints) -> SiteModel:
     decoys = decoys[:: len(decoys) // (_DECOYS_PER_SITE * len(sites) + 1) + 1]
     if not len(decoys) or not len(sites):
         return blank
-    firsts = np.concatenate([sites, decoys]) + MARGIN + shape.bands[0]
+    around = Surroundings.of(
+        triples, np.concatenate([sites, decoys]) + MARGIN, shape.bands, shape.core
+    )
     signs = np.repeat([1.0, -1.0], [len(sites), len(decoys)])
     prior_odds = np.log(len(sites) / len(decoys))
 
@@ -119,10 +120,8 @@ def _learn(kind: int, triples: Words, sites: Ints) -> SiteModel:
         return np.reshape(basis @ parameters, blank.weights.shape)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        scores, slopes = np.empty(len(firsts)), np.zeros_like(blank.weights)
-        _score(weights_of(parameters), triples, firsts, scores)
-        margins = signs * (scores + prior_odds)
-        _spread(-signs * expit(-margins), triples, firsts, slopes)
+        margins = signs * (around.scores(weights_of(parameters)) + prior_odds)
+        slopes = around.spread(-signs * expit(-margins))
         value = np.logaddexp(0, -margins).sum() + parameters @ parameters / 2
         return value, basis.T @ slopes.ravel() + parameters
 
@@ -155,21 +154,3 @@ def _basis(shape: Shape) -> Any:
             endings = np.vstack([np.tile(np.eye(size), (64 // size, 1)), np.zeros(size)])
             blocks.append(sparse.kron(sparse.coo_array(places), spread * endings, "csr"))
     return sparse.hstack(blocks, "csr")
-
-
-@kernel
-def _score(weights: Floats, triples: Words, firsts: Ints, scores: Floats) -> None:
-    for site in range(len(firsts)):
-        even = odd = 0.0  # Two sums, so that neither waits for the other.
-        for offset in range(0, len(weights), 2):
-            even += weights[unsigned(offset), triples[unsigned(firsts[site] + offset)]]
-            odd += weights[unsigned(offset + 1), triples[unsigned(firsts[site] + offset + 1)]]
-        scores[site] = even + odd
-
-
-@kernel
-def _spread(amounts: Floats, triples: Words, firsts: Ints, table: Floats) -> None:
-    """Add each site's amount to every weight that `_score` would read for it."""
-    for site in range(len(firsts)):
-        for offset in range(len(table)):
-            table[offset, triples[unsigned(firsts[site] + offset)]] += amounts[site]
