@@ -131,3 +131,8 @@ def test_sparse_chains_get_no_owner_or_source_that_writes_nothing(seed):
     mixed = mixture(10_000, symbols=7, shared=4, successors=3, seed=seed)
     written = (set(mixed.symbols[mixed.labels == source].tolist()) for source in (0, 1))
     assert sorted(map(sorted, ub.split(mixed.symbols).alphabets)) == sorted(map(sorted, written))
+
+
+def test_sharing_that_rests_on_faint_order_gets_a_second_look():
+    mixed = mixture(1_000_000, order=3, seed=4)
+    assert ub.metrics.alphabet_error(mixed.alphabets, ub.split(mixed.symbols).alphabets) == 0

@@ -92,9 +92,9 @@ def find_by_order(sample: Sample, options: SplitOptions) -> Findings:
 
 
 def is_faint(findings: Findings, sample: Sample) -> bool:
-    """Whether more events could change the answer: a common symbol is in doubt, or there is no
-    split and next to no order."""
-    if findings.verdict == "split":
+    """Whether more events could change the answer: a common symbol is in doubt, or there is next
+    to no order and no disjoint split. Sharing can be fitted to so little by chance."""
+    if findings.verdict == "split" and not findings.chains:
         return bool(np.any(findings.confidence[sample.counts >= _COMMON] < _SURE))
     whole = Group.of(sample, range(len(sample.symbols)))
     return len(whole.symbols) > 1 and Evidence(sample).terms(whole).order < _FAINT * len(sample)
