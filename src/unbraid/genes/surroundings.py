@@ -44,7 +44,7 @@ class Surroundings:
         is_outside = (edges[:-1] < low) | (edges[:-1] >= high)
         starts, ends = edges[:-1][is_outside], edges[1:][is_outside]
         counts = np.zeros((len(sites), len(starts), _KNOWN), np.uint8)
-        _count(triples, sites, starts, ends, counts)
+        _count_bands(triples, sites, starts, ends, counts)
         rows = slice(low - bands[0], high - bands[0])
         return cls(triples, bands[-1] - bands[0], rows, sites + low, starts - bands[0], counts)
 
@@ -65,6 +65,7 @@ class Surroundings:
 
 @kernel
 def score_windows(weights: Floats, triples: Words, firsts: Ints, scores: Floats) -> None:
+    """Sum `weights[offset, triple]` over the window that starts at each of `firsts`."""
     for site in range(len(firsts)):
         even = odd = 0.0  # Two sums, so that neither waits for the other.
         for offset in range(0, len(weights), 2):
@@ -82,7 +83,8 @@ def _spread_windows(amounts: Floats, triples: Words, firsts: Ints, table: Floats
 
 
 @kernel
-def _count(triples: Words, sites: Ints, starts: Ints, ends: Ints, counts: Bytes) -> None:
+def _count_bands(triples: Words, sites: Ints, starts: Ints, ends: Ints, counts: Bytes) -> None:
+    """Fill `counts[site, band, triple]`. A band is the offsets from its start to its end."""
     for site in range(len(sites)):
         for band in range(len(starts)):
             for triple in triples[sites[site] + starts[band] : sites[site] + ends[band]]:
@@ -92,7 +94,10 @@ def _count(triples: Words, sites: Ints, starts: Ints, ends: Ints, counts: Bytes)
 
 @kernel
 def _add_band_scores(weights: Floats, counts: Bytes, sums: Floats, scores: Floats) -> None:
-    """A sum for each triple, since a single one would not run in vectors."""
+    """Add to each site's score its counts times `weights[band, triple]`.
+
+    `sums` is scratch with a sum for each triple, since a single sum would not run in vectors.
+    """
     for site in range(len(counts)):
         for triple in range(_KNOWN):
             sums[triple] = 0
@@ -107,6 +112,7 @@ def _add_band_scores(weights: Floats, counts: Bytes, sums: Floats, scores: Float
 
 @kernel
 def _spread_bands(amounts: Floats, counts: Bytes, slopes: Floats) -> None:
+    """`slopes += amounts @ counts`, without turning the bytes of `counts` into floats first."""
     for site in range(len(counts)):
         amount = amounts[site]
         for cell in range(len(slopes)):

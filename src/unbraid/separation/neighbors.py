@@ -98,6 +98,7 @@ def affinities(sample: Sample, groups: list[Group]) -> Floats:
         inside = labels[symbols] == index
         events = _trace_group(inner.codes, inside, passed, members)
         nearest, rarity = passed.take(inner.occurrences), events / inner.counts
+        # The group's event before an occurrence, skipping the occurrence itself; then the next.
         for behind in (inside + 1, np.zeros(len(inside), np.int64)):
             _add_dependence(
                 nearest, behind, members[:events], inner.offsets, rarity, 0 * rarity, row
@@ -133,6 +134,7 @@ def _add_dependence(
     """Pearson's statistic less its diagonal, which leaves it unbiased however sparse the counts.
 
     Symbol by symbol, an occurrence's neighbor is `members[nearest[occurrence] - behind[symbol]]`.
+    `rarity` is one over a symbol's share of the group, and `tally` is zeros for scratch.
     Occurrences that have the same neighbor count once, or bursts would pass for dependence.
     """
     for symbol in range(len(scores)):

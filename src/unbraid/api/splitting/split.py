@@ -1,28 +1,20 @@
 """`split`: who wrote which event?"""
 
 import os
-from collections.abc import Hashable, Iterable, Mapping, Set
-from pathlib import PurePath
+from collections.abc import Hashable, Iterable
 from typing import Any, Literal
 
-import polars as pl
-
-from unbraid.api.events.coding import record, record_sequence
+from unbraid.api.events.coding import record
 from unbraid.api.events.reading import EventInput
 from unbraid.api.events.recording import Recording
-from unbraid.api.events.vocabulary import Vocabulary, symbols_of
 from unbraid.api.splitting.model import SplitModel
 from unbraid.api.splitting.result import SplitResult
+from unbraid.api.splitting.sequence import read_sequence
 from unbraid.core.errors import UsageError
 from unbraid.core.progress import Progress, silent
 from unbraid.core.workers import worker_count
-from unbraid.io.extensions import is_log_name, table_format
 from unbraid.io.frames import is_frame
 from unbraid.separation.fit import SplitOptions, fit_sources
-from unbraid.templates import Templates
-
-_FEWEST_LINES = 20
-_LONGEST_PATH = 4096
 
 
 def split(
@@ -78,16 +70,12 @@ def split(
     vocabulary = None if model is None else model.vocabulary
     reading: dict[str, Any] = {"event": event, "message": message, "time": time}
     reading |= {"time_format": time_format, "format": format, "encoding": encoding}
-    input = None
+    input: EventInput | None
     if is_frame(data) or isinstance(data, os.PathLike):
         input = EventInput.open(data, vocabulary=vocabulary, workers=workers, **reading)
-    else:
-        _require_sequence(data, reading)
-        recording = record_sequence(data, None if isinstance(vocabulary, Templates) else vocabulary)
-        if isinstance(vocabulary, Templates) or (model is None and _are_log_lines(recording)):
-            input = _as_messages(recording, vocabulary)
-    if input:
         recording = record(input, workers, vocabulary=vocabulary)
+    else:
+        recording, input = read_sequence(data, vocabulary, reading, workers)
     model = fit(recording, options, workers) if model is None else model
     return SplitResult(model, recording, input, workers)
 
@@ -110,38 +98,3 @@ def require_no_fitting(options: SplitOptions, model: object) -> None:
             "A saved model already has its sources; leave out --model, or the options that"
             " say how to find them."
         )
-
-
-def _require_sequence(data: object, reading: dict[str, Any]) -> None:
-    if given := [name for name, value in reading.items() if value not in (None, False)]:
-        raise UsageError(f"{given[0]}= applies to a frame or a Path, not to a sequence of symbols.")
-    if isinstance(data, Mapping | Set):
-        raise UsageError(f"A {type(data).__name__} is no sequence; pass a list or a frame.")
-    if isinstance(data, str) and _names_a_file(data):
-        raise UsageError(
-            f"A string is split as a sequence of characters; for the file, pass Path({data!r})."
-        )
-
-
-def _names_a_file(text: str) -> bool:
-    if len(text) > _LONGEST_PATH or not {".", os.sep} & set(text):
-        return False
-    path = PurePath(text)
-    return os.path.isfile(text) or is_log_name(path) or bool(table_format(path))  # noqa: PTH113
-
-
-def _are_log_lines(recording: Recording) -> bool:
-    """Symbols that mostly occur once show no order, so phrases like that want templates."""
-    symbols = symbols_of(recording.vocabulary)
-    if len(symbols) < _FEWEST_LINES or 2 * len(symbols) <= len(recording):
-        return False
-    phrases = sum(isinstance(symbol, str) and " " in symbol for symbol in symbols)
-    return 2 * phrases > len(symbols) and all(isinstance(s, str | None) for s in symbols)
-
-
-def _as_messages(recording: Recording, vocabulary: Vocabulary | None) -> EventInput:
-    lines = symbols_of(recording.vocabulary)
-    if not all(isinstance(line, str | None) for line in lines):
-        raise UsageError("This model was learned from log messages; give it a log or its lines.")
-    column = pl.Series("message", lines, pl.String).gather(recording.codes[:])
-    return EventInput.open(column.to_frame(), vocabulary=vocabulary, message="message")
